@@ -1,0 +1,1 @@
+"""Attention networks, their training loop, and the scikit-learn estimators."""

@@ -1,0 +1,37 @@
+"""Settings of the attention network and its training. Importing these does not import torch."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+
+class Settings(BaseModel):
+    """A section of a recipe: immutable, and strict about unknown keys."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Architecture(Settings):
+    layers: int = Field(2, ge=0, le=8)
+    kernel: int = Field(5, ge=1, le=31)
+    filters: int = Field(64, ge=1, le=512)
+    pooling: Literal["2ap", "s2ap"] = "s2ap"
+
+    @field_validator("kernel")
+    @classmethod
+    def _is_odd(cls, kernel: int) -> int:
+        if kernel % 2 == 0:
+            raise ValueError("must be odd")
+        return kernel
+
+    @property
+    def title(self) -> str:
+        cnn = f"CNN({self.layers},{self.kernel},{self.filters})" if self.layers else "no CNN"
+        return f"{cnn}, {self.pooling.upper()}"
+
+
+class Training(Settings):
+    epochs: int = Field(60, ge=1)  # each draws one frame of every recording
+    batch_size: int = Field(8, ge=1)
+    learning_rate: float = Field(2e-3, gt=0)
+    weight_decay: float = Field(0.01, ge=0)

@@ -1,0 +1,93 @@
+"""The one seeded training loop, and running a trained network."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from glottalml.errors import InputError
+from glottalml.models.attention import AttentionNetwork, Trace
+from glottalml.models.settings import Architecture, Training
+
+_CHUNK = 16  # frames whose activations fit the processor's cache
+
+
+def choose_device(name: str) -> torch.device:
+    """A torch device from "auto", "cpu", "cuda" or "cuda:N"."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    kind, _, number = name.partition(":")
+    if name != "cpu" and not (kind == "cuda" and (number or "0").isdecimal()):
+        raise InputError(f"unknown device {name!r}: use auto, cpu, cuda or cuda:N")
+    if kind == "cuda" and int(number or 0) >= torch.cuda.device_count():
+        raise InputError(f"the device {name!r} is not available here; use cpu")
+    return torch.device(name)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Sums are then taken in one order, so that results do not depend on the number of cores."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def train_network(
+    recordings: Sequence[np.ndarray],
+    labels: np.ndarray,
+    architecture: Architecture,
+    training: Training,
+    seed: int = 0,
+    device: str = "cpu",
+    on_step: Callable[[float], None] | None = None,
+) -> AttentionNetwork:
+    """Train on recordings of shape (frames, streams, time), each labelled 0 or 1.
+
+    Neighbouring frames are nearly alike, so a batch takes single frames of different recordings,
+    from both classes equally. `on_step` gets the share of the work that each step adds.
+    """
+    rng, where = np.random.default_rng(seed), choose_device(device)
+    steps = max(10, training.epochs * len(recordings) // training.batch_size)
+    order = _balanced_order(labels, steps * training.batch_size, rng).reshape(steps, -1)
+    with torch.random.fork_rng(devices=[]), one_thread():
+        torch.manual_seed(seed)
+        network = AttentionNetwork(architecture, *recordings[0].shape[1:]).to(where)
+        optimiser = torch.optim.AdamW(network.parameters(), weight_decay=training.weight_decay, fused=True)
+        for step, batch in enumerate(order):
+            done = (step + 1) / steps
+            optimiser.param_groups[0]["lr"] = training.learning_rate * min(10 * done, (1 - done) / 0.9)
+            frames = np.stack([recordings[k][rng.integers(len(recordings[k]))] for k in batch])
+            logits = network(torch.as_tensor(frames, device=where).float())
+            loss = functional.binary_cross_entropy_with_logits(logits, torch.as_tensor(labels[batch]).to(logits))
+            optimiser.zero_grad()
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+            optimiser.step()
+            if on_step:
+                on_step(1 / steps)
+    return network.eval()
+
+
+def _balanced_order(labels: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """`count` recordings that alternate between the classes, each class in shuffled rounds."""
+    order = np.empty(count, np.int64)
+    for label in (0, 1):
+        members, wanted = np.flatnonzero(labels == label), len(order[label::2])
+        rounds = [rng.permutation(members) for _ in range(wanted // len(members) + 1)]
+        order[label::2] = np.concatenate(rounds)[:wanted]
+    return order
+
+
+def trace_frames(network: AttentionNetwork, frames: np.ndarray) -> dict[str, np.ndarray]:
+    """The fields of `Trace` for (frames, streams, time), as arrays."""
+    where = next(network.parameters()).device
+    with torch.no_grad(), one_thread():
+        chunks = torch.tensor(frames, dtype=torch.float32).split(_CHUNK)
+        traces = [network.trace(chunk.to(where)) for chunk in chunks]
+    fields = zip(Trace._fields, zip(*traces, strict=True), strict=True)
+    return {name: torch.cat(parts).cpu().numpy() for name, parts in fields}

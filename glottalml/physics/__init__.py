@@ -1,0 +1,1 @@
+"""Forward models of the folds and the tract, and the fit of the fold oscillator."""
