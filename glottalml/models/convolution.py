@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+EPS=1e-5
 _POINTS = np.array([0, 1, -1, 2, -2, 0.5, -0.5])  # and infinity: tiles of eight samples
 
 
@@ -29,6 +30,19 @@ class StreamCNN(nn.Module):
             for layer in range(layers)
         )
         self.reduce = nn.Conv2d(filters, 1, 1) if layers else None
+        self.whitening: Tensor
+        self.register_buffer("whitening", torch.eye(kernel))
+
+    def adapt_to(self, frames: Tensor) -> None:
+        """Hold the first layer's taps in a basis that whitens neighbouring samples of `frames`.
+
+        The same kernels can be learned, only sooner: a flow is so smooth that its fine detail,
+        where the noise of a poor closure lies, would otherwise get almost no gradient.
+        """
+        patches = frames.double().unfold(2, self.kernel, 1).reshape(-1, self.kernel)
+        powers, directions = torch.linalg.eigh(patches.T @ patches / len(patches))
+        scales = (powers.clamp(min=0) + EPS * powers.max() + 1e-30).rsqrt()
+        self.whitening.copy_(directions * scales @ directions.T)
 
     def forward(self, frames: Tensor) -> Tensor:
         if self.reduce is None:
@@ -40,7 +54,7 @@ class StreamCNN(nn.Module):
         # With the bias as a column, a patch of padding gives zero, as the next layer expects.
         patches = functional.pad(patches.reshape(batch, length, -1), (0, 1), value=1.0)
         weight, bias = _stack_rows(first, streams)
-        opening = torch.cat([weight.flatten(0, 1), bias[None]])
+        opening = torch.cat([torch.tensordot(self.whitening, weight, 1).flatten(0, 1), bias[None]])
         if not deeper:
             return self._reduce((patches @ opening).relu_(), streams).transpose(1, 2)
 

@@ -56,7 +56,10 @@ def train_network(
     order = _balanced_order(labels, steps * training.batch_size, rng).reshape(steps, -1)
     with torch.random.fork_rng(devices=[]), one_thread():
         torch.manual_seed(seed)
-        network = AttentionNetwork(architecture, *recordings[0].shape[1:]).to(where)
+        network = AttentionNetwork(architecture, *recordings[0].shape[1:])
+        sample = np.stack([recordings[k][len(recordings[k]) // 2] for k in order.ravel()[:512]])
+        network.cnn.adapt_to(torch.as_tensor(sample))
+        network.to(where)
         optimiser = torch.optim.AdamW(network.parameters(), weight_decay=training.weight_decay, fused=True)
         for step, batch in enumerate(order):
             done = (step + 1) / steps
