@@ -64,9 +64,13 @@ def speak(flow, vowel, rng, rate=16000, snr_db=45, scale=1.0):
     formants = np.array([*VOWELS[vowel].formants_hz, 3500, 4500]) * scale
     bandwidths = np.array([70, 90, 130, 200, 250]) * rng.uniform(0.8, 1.4, 5)
     tract = Tract(tuple(formants * rng.uniform(0.95, 1.05, 5)), 0.0, tuple(bandwidths))
-    speech = resample_poly(radiate(resonate(flow, SOURCE_RATE, tract), SOURCE_RATE), rate, SOURCE_RATE)
+    speech = resample_poly(
+        radiate(resonate(flow, SOURCE_RATE, tract), SOURCE_RATE), rate, SOURCE_RATE
+    )
     speech += rng.standard_normal(len(speech)) * speech.std() * 10 ** (-snr_db / 20)
-    return 0.5 * speech / np.abs(speech).max(), resample_poly(flow, rate, SOURCE_RATE, padtype="line")
+    return 0.5 * speech / np.abs(speech).max(), resample_poly(
+        flow, rate, SOURCE_RATE, padtype="line"
+    )
 
 
 def vowel_grid(seed, rate=16000, pitches=(80, 110, 150, 200, 250, 320, 400)):

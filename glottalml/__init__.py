@@ -1,1 +1,40 @@
+"""What a voice says about the larynx. Each name loads its libraries when it is first used."""
+
+from importlib import import_module
+from typing import Any
+
 __version__ = "0.1.0"
+
+_MODULES = {
+    "errors": ["InputError"],
+    "io.audio": ["load_audio", "save_audio"],
+    "dsp.voice": ["inverse_filter", "find_closures"],
+    "physics.oscillator": ["fit_oscillator", "OscillatorFit"],
+    "physics.dual_flow": ["dual_flow", "DualFlow"],
+    "measures.analysis": ["analyze", "analyze_in_detail", "Analysis"],
+    "measures.calibration": ["Calibration"],
+    "measures.descriptors": ["DESCRIPTORS"],
+    "models.estimators": ["AttentionClassifier", "EvidenceClassifier"],
+    "models.panels": ["Panels"],
+    "report.explanation": ["Explanation"],
+    "report.panels": ["plot_panels"],
+    "report.voice_picture": ["plot_analysis"],
+    "tasks.examples": ["stream_frames", "describe"],
+    "tasks.recipe_files": ["load_recipe"],
+    "tasks.detection": ["run_recipe"],
+    "tasks.model": ["Model", "load_model"],
+    "tasks.training": ["train"],
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'glottalml' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"glottalml.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -50,7 +50,11 @@ def _best_chain(excitation: np.ndarray, periods: np.ndarray) -> np.ndarray:
                     best, origin = total, before
         places[peaks], came_from[peaks] = n + shift, origin
         totals[peaks] = merit + (best if best > -np.inf else 0.0)
-        if best_end < 0 or places[best_end] < count - 1.1 * period or totals[peaks] > totals[best_end]:
+        if (
+            best_end < 0
+            or places[best_end] < count - 1.1 * period
+            or totals[peaks] > totals[best_end]
+        ):
             best_end = peaks
         peaks += 1
     chain = []

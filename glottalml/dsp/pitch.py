@@ -97,7 +97,9 @@ def pulse_rate(track: PitchTrack, flow: np.ndarray) -> PitchTrack:
     starts = np.round(times * FRAME_RATE_HZ).astype(np.int64) - _WINDOW // 2
     lags = np.round(FRAME_RATE_HZ / (f0[:, None] * multiples)).astype(np.int64)
     repeats = _correlation_at(flow, starts, lags)
-    alike = (repeats > np.maximum(0.7 * repeats[:, :1], 0.4)) & (lags > FRAME_RATE_HZ / _USUAL_HZ[1])
+    alike = (repeats > np.maximum(0.7 * repeats[:, :1], 0.4)) & (
+        lags > FRAME_RATE_HZ / _USUAL_HZ[1]
+    )
     proposed = f0 * np.where(alike, multiples, 1).max(axis=1)
     # The frames around it outvote a single frame.
     usual = np.median(sliding_window_view(np.pad(proposed, 7, "reflect"), 15), axis=1)

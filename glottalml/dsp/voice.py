@@ -25,6 +25,11 @@ Method = Literal["iaif", "qcp"]
 WIDE_RATE_HZ = 12000  # the flow holds nothing of use above half of this
 
 
+def check_method(method: str) -> None:
+    if method not in ("iaif", "qcp"):
+        raise InputError(f"unknown inverse filter {method!r}: use 'iaif' or 'qcp'")
+
+
 class Voice:
     """Speech without its digital silence, offset, rumble, gain and polarity.
 
@@ -75,8 +80,7 @@ class Voice:
         return pick_closures(np.gradient(self.derivative("iaif")), self.glottal_track)
 
     def tracts(self, method: Method, rate: float = FRAME_RATE_HZ) -> Tracts:
-        if method not in ("iaif", "qcp"):
-            raise InputError(f"unknown inverse filter {method!r}: use 'iaif' or 'qcp'")
+        check_method(method)
         if (method, rate) not in self._tracts:
             speech = self.speech(rate)
             self._tracts[method, rate] = (

@@ -20,7 +20,9 @@ def fingerprint(speech: np.ndarray, starts: np.ndarray) -> np.ndarray:
     return level - level.mean()
 
 
-def find_copies(fingerprints: np.ndarray, speech_of: Callable[[int], np.ndarray]) -> list[tuple[int, int]]:
+def find_copies(
+    fingerprints: np.ndarray, speech_of: Callable[[int], np.ndarray]
+) -> list[tuple[int, int]]:
     """Pairs (earlier, later) of recordings with the same waveform.
 
     Near fingerprints only propose a pair; `speech_of` gives the 8 kHz speech that decides.

@@ -1,6 +1,7 @@
 """AUC and other figures of merit, with intervals from resampling speakers."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -59,18 +60,24 @@ def weighted_aucs(cases: Scored, weights: np.ndarray) -> np.ndarray:
     for label in range(classes) if classes > 2 else [1]:
         yes, no = _weights_by_score(cases, label, weights)
         pairs = yes.sum(axis=1) * no.sum(axis=1)
-        areas.append((yes * (no.cumsum(axis=1) - no / 2)).sum(axis=1) / np.where(pairs, pairs, np.nan))
+        areas.append(
+            (yes * (no.cumsum(axis=1) - no / 2)).sum(axis=1) / np.where(pairs, pairs, np.nan)
+        )
     return np.mean(areas, axis=0)
 
 
-def _weights_by_score(cases: Scored, label: int, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _weights_by_score(
+    cases: Scored, label: int, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The weight inside and outside class `label` at each distinct score, in rising order."""
     if not len(cases.labels):
         return weights, weights
     order = np.argsort(cases.scores[:, label])
     starts = np.unique(cases.scores[order, label], return_index=True)[1]
     ordered, inside = weights[:, order], cases.labels[order] == label
-    return np.add.reduceat(ordered * inside, starts, 1), np.add.reduceat(ordered * ~inside, starts, 1)
+    return np.add.reduceat(ordered * inside, starts, 1), np.add.reduceat(
+        ordered * ~inside, starts, 1
+    )
 
 
 def speaker_draws(speakers: np.ndarray, draws: int = DRAWS) -> list[np.ndarray]:
@@ -84,19 +91,42 @@ def speaker_draws(speakers: np.ndarray, draws: int = DRAWS) -> list[np.ndarray]:
     ]
 
 
-def bootstrap_aucs(cases: Scored) -> np.ndarray:
-    return np.concatenate([weighted_aucs(cases, w.astype(float)) for w in speaker_draws(cases.speakers)])
+def bootstrap_aucs(cases: Scored, weights: np.ndarray | float = 1.0) -> np.ndarray:
+    return np.concatenate(
+        [weighted_aucs(cases, draw * weights) for draw in speaker_draws(cases.speakers)]
+    )
+
+
+def bootstrap_means(values: np.ndarray, speakers: np.ndarray) -> np.ndarray:
+    """The mean of the rows of `values`, without NaNs, under each resampling of the speakers."""
+    known = np.isfinite(values).astype(float)
+    draws = np.concatenate(speaker_draws(speakers))
+    counts = draws @ known
+    return draws @ np.nan_to_num(values) / np.where(counts > 0, counts, np.nan)
+
+
+def joint_margins(estimates: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """Half-widths of intervals that hold for all the estimates at once in 95% of the draws."""
+    draws = draws[np.isfinite(draws).all(axis=1)]
+    if len(draws) < 20:
+        return np.full(len(estimates), np.nan)
+    errors = draws.std(axis=0) + 1e-12
+    return errors * np.quantile((np.abs(draws - estimates) / errors).max(axis=1), 0.95)
 
 
 def interval(draws: np.ndarray, level: float = 0.95) -> list[float]:
     """The central range of the draws that could be computed."""
     known = draws[np.isfinite(draws)]
-    return np.quantile(known, [(1 - level) / 2, (1 + level) / 2]).tolist() if len(known) else [np.nan] * 2
+    return (
+        np.quantile(known, [(1 - level) / 2, (1 + level) / 2]).tolist()
+        if len(known)
+        else [np.nan] * 2
+    )
 
 
-def auc_summary(cases: Scored, folds: np.ndarray | None = None) -> dict[str, object]:
+def auc_summary(cases: Scored, folds: np.ndarray | None = None) -> dict[str, Any]:
     """The pooled AUC with its 95% interval and, given each case's fold, the spread over folds."""
-    summary: dict[str, object] = {"auc": auc(cases), "interval": interval(bootstrap_aucs(cases))}
+    summary: dict[str, Any] = {"auc": auc(cases), "interval": interval(bootstrap_aucs(cases))}
     if folds is not None:
         each = np.array([auc(cases.take(folds == fold)) for fold in np.unique(folds)])
         summary |= {"folds": each.tolist(), "fold_mean": each.mean(), "fold_sd": each.std(ddof=1)}
@@ -114,10 +144,9 @@ def roc_band(cases: Scored, label: int, false_rates: np.ndarray) -> np.ndarray:
     return np.vstack([curves[0], np.quantile(curves, [0.025, 0.975], axis=0)])
 
 
-def recalls(labels: np.ndarray, decisions: np.ndarray, classes: int) -> np.ndarray:
-    """The share of each class that was decided rightly."""
-    totals = np.bincount(labels, minlength=classes)
-    return np.bincount(labels, decisions == labels, classes) / np.where(totals, totals, np.nan)
+def decide(scores: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    """The class whose probability most exceeds its threshold. Thresholds sum to 1."""
+    return (scores / thresholds).argmax(axis=-1)
 
 
 def calibration_summary(cases: Scored) -> dict[str, float]:

@@ -16,7 +16,9 @@ def speaker_folds(
     classes' names, for the error when one has too few speakers.
     """
     _, speaker = np.unique(groups, return_inverse=True)
-    holds = np.zeros((speaker.max(initial=-1) + 1, max(len(names), labels.max(initial=1) + 1)), bool)
+    holds = np.zeros(
+        (speaker.max(initial=-1) + 1, max(len(names), labels.max(initial=1) + 1)), bool
+    )
     holds[speaker, labels] = True
     sizes = holds.sum(axis=0)
     if sizes.min() < count:

@@ -1,5 +1,6 @@
 """Reading and writing sound. Whichever decoder fails, the caller gets an `InputError`."""
 
+import io
 import re
 from pathlib import Path
 
@@ -55,6 +56,19 @@ def save_audio(path: PathLike, samples: np.ndarray, rate: int, subtype: str = "F
     """Write a WAV file."""
     with replacing(path) as scratch, scratch.open("wb") as file:
         soundfile.write(file, samples, rate, subtype, format="WAV")
+
+
+def wav_excerpt(
+    samples: np.ndarray, rate: int, start_s: float = 0.0, seconds: float = 10.0
+) -> bytes:
+    """A stretch of sound as a 16 kHz WAV file at a comfortable level, for a page to play."""
+    first = max(0, round(start_s * rate))
+    excerpt = soxr.resample(samples[first : first + round(seconds * rate)], rate, 16000)
+    file = io.BytesIO()
+    soundfile.write(
+        file, 0.8 * excerpt / max(np.abs(excerpt).max(), 1e-20), 16000, "PCM_16", format="WAV"
+    )
+    return file.getvalue()
 
 
 def _check_size(frames: int, channels: int, rate: float) -> None:

@@ -28,7 +28,9 @@ def _expand(given: str) -> list[Recording]:
     files = [
         file
         for file in sorted(path.rglob("*"))
-        if file.suffix.lower() in audio.SUFFIXES and not file.name.startswith(".") and not file.is_dir()
+        if file.suffix.lower() in audio.SUFFIXES
+        and not file.name.startswith(".")
+        and not file.is_dir()
     ]
     if not files:
         raise InputError("the folder holds no sound files")

@@ -33,7 +33,9 @@ def class_numbers(
         known = {label_key(name): number for number, name in enumerate(classes)}
     else:
         known = dict.fromkeys(_NEGATIVE, 0) | dict.fromkeys(_POSITIVE, 1)
-        known |= {label_key(name): 0 for name in negative} | {label_key(name): 1 for name in positive}
+        known |= {label_key(name): 0 for name in negative} | {
+            label_key(name): 1 for name in positive
+        }
     distinct = list(dict.fromkeys(labels))
     if unknown := [label for label in distinct if label_key(label) not in known]:
         listed = ", ".join(map(repr, unknown[:8])) + (", …" if len(unknown) > 8 else "")

@@ -43,7 +43,9 @@ def plain_sex(text: str) -> str:
     return _SEXES.get(text.strip().casefold(), text.strip().casefold())
 
 
-def read_manifest(path: PathLike, required: tuple[str, ...] = ("speaker", "label")) -> list[Recording]:
+def read_manifest(
+    path: PathLike, required: tuple[str, ...] = ("speaker", "label")
+) -> list[Recording]:
     """A table with `path`, the `required` columns and any others."""
     folder, recordings = Path(path).parent, []
     spellings: dict[str, str] = {}

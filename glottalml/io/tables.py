@@ -5,7 +5,8 @@ import io
 import math
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -115,15 +116,28 @@ def _body(
 
 def write_table(path: PathLike, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
     """Write CSV, or TSV or XLSX if the name says so. A missing value is an empty cell."""
-    records = ([row.get(name) for name in columns] for row in rows)
+    with table_writer(path, columns) as write:
+        for row in rows:
+            write(row)
+
+
+@contextmanager
+def table_writer(
+    path: PathLike, columns: Sequence[str]
+) -> Iterator[Callable[[Mapping[str, Any]], object]]:
+    """As `write_table`, a row at a time. The file appears when the block ends."""
     with replacing(path) as scratch:
-        if scratch.suffix.lower() == ".xlsx":
-            _write_workbook(scratch, columns, records)
-            return
-        with scratch.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            writer = csv.writer(file, delimiter="\t" if scratch.suffix.lower() == ".tsv" else ",")
-            writer.writerow(map(_as_text, columns))
-            writer.writerows(map(_as_text, record) for record in records)
+        opened = _workbook if scratch.suffix.lower() == ".xlsx" else _text_table
+        with opened(scratch) as append:
+            append(columns)
+            yield lambda row: append([row.get(name) for name in columns])
+
+
+@contextmanager
+def _text_table(path: Path) -> Iterator[Callable[[Iterable[Any]], object]]:
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        writer = csv.writer(file, delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
+        yield lambda record: writer.writerow(map(_as_text, record))
 
 
 def _is_missing(value: Any) -> bool:
@@ -136,10 +150,11 @@ def _as_text(value: Any) -> str:
     if isinstance(value, str):
         # A spreadsheet would run a cell that starts like a formula.
         return "'" + value if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
-    return f"{value:.9g}"
+    return str(value).lower() if isinstance(value, bool) else f"{value:.9g}"
 
 
-def _write_workbook(path: Path, columns: Sequence[str], records: Iterable[list[Any]]) -> None:
+@contextmanager
+def _workbook(path: Path) -> Iterator[Callable[[Iterable[Any]], object]]:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
@@ -154,7 +169,6 @@ def _write_workbook(path: Path, columns: Sequence[str], records: Iterable[list[A
         cell.data_type = "s"  # text even if it starts with "="
         return cell
 
-    sheet.append([as_cell(name) for name in columns])
-    for record in records:
-        sheet.append([as_cell(value) for value in record])
+    path.touch()  # a folder that cannot be written fails now, before the work
+    yield lambda record: sheet.append([as_cell(value) for value in record])
     book.save(path)

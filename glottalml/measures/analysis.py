@@ -9,12 +9,11 @@ from numpy.typing import ArrayLike
 from glottalml.dsp.filters import as_signal, resample
 from glottalml.dsp.frames import FRAME_RATE_HZ, loud_at, phonation_starts
 from glottalml.dsp.pitch import STEP_S
-from glottalml.dsp.voice import WIDE_RATE_HZ, Method, Voice
-from glottalml.errors import InputError
+from glottalml.dsp.voice import WIDE_RATE_HZ, Method, Voice, check_method
 from glottalml.measures import cepstrum, harmonics, periodicity
 from glottalml.measures.calibration import Calibration
 from glottalml.measures.pulses import pulse_measures
-from glottalml.measures.quality import clipped_percent, noise_level
+from glottalml.measures.quality import clipped_percent, empty_reason, noise_level, unvoiced_reason
 from glottalml.physics.dual_flow import fit_frames
 
 _DROPS = ("h1h2_db", "h1h4_db", "h1h2k_db", "h1h5k_db")
@@ -25,7 +24,11 @@ COLUMNS = (
     *("f1_hz", "f2_hz", "f3_hz", "alpha", "beta", "delta", "fit_residual"),
     *("duration_s", "voiced_s", "clipped_percent", "noise_db", "polarity"),
 )
-SHORTEST_VOICING_S = 0.1
+FRAME_COLUMNS = (
+    *("time_s", "f0_hz", "glottal_f0_hz", "cpp_db", "cpps_db", "hnr_db", "shr", "hrf_db", *_DROPS),
+    *(f"speech_{name}" for name in _DROPS),
+    *("f1_hz", "f2_hz", "f3_hz", "alpha", "beta", "delta", "fit_residual"),
+)
 _FINE_RATE_HZ = 16000  # for waveform matching and the slopes of pulses
 _LEAST_RATE_FOR_5K = 11000
 _AVERAGED = ("cpp_db", "cpps_db", "hnr_db")  # as in Praat; every other summary is a median
@@ -40,11 +43,19 @@ class Analysis:
     cycles: dict[str, np.ndarray] = field(default_factory=dict)
     closures: np.ndarray = field(default_factory=lambda: np.empty(0))
     voiced: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))  # starts and ends
+    flow: np.ndarray = field(default_factory=lambda: np.empty(0))  # at 8 kHz, in no unit
+    flow_start_s: float = 0.0
 
 
 def columns(calibration: Calibration | None) -> tuple[str, ...]:
     """The keys of a row, in order."""
     return ("status", *COLUMNS, *(calibration.columns if calibration else ()), "notes")
+
+
+def cycle_columns(calibration: Calibration | None) -> tuple[str, ...]:
+    """The keys of `Analysis.cycles`."""
+    sizes = calibration.columns[:3] if calibration else ()
+    return ("time_s", "period_s", "naq", "oq", "cq", "qoq", "sq", *sizes)
 
 
 def analyze(
@@ -62,30 +73,32 @@ def analyze_in_detail(
     samples: ArrayLike, rate: float, method: Method = "qcp", calibration: Calibration | None = None
 ) -> Analysis:
     """As `analyze`, with the measures of each frame and cycle, closures and voiced stretches."""
+    check_method(method)
     signal = as_signal(samples, rate)
     voice = Voice(calibration.to_sound(signal, rate) if calibration else signal, rate)
-    return measure_voice(voice, method, calibration, signal)
+    result = measure_voicing(voice)
+    row = result.row = dict.fromkeys(columns(calibration), np.nan) | result.row
+    if result.frames:
+        row["clipped_percent"] = clipped_percent(signal[voice.span])
+        row["noise_db"] = noise_level(voice.speech())
+    if row["status"] == "ok":
+        _add_flow(result, voice, method, calibration)
+        _add_fit(result, voice)
+        if calibration:
+            row.update(calibration.level(signal, voice))
+        _explain_gaps(row, voice.rate)
+    return result
 
 
-def measure_voice(
-    voice: Voice,
-    method: Method = "qcp",
-    calibration: Calibration | None = None,
-    signal: np.ndarray | None = None,
-) -> Analysis:
-    """Measure a prepared voice. `signal` is what was recorded, if `voice` was derived from it."""
-    if method not in ("iaif", "qcp"):
-        raise InputError(f"unknown inverse filter {method!r}: use 'iaif' or 'qcp'")
-    row: dict[str, Any] = dict.fromkeys(columns(calibration), np.nan)
+def measure_voicing(voice: Voice) -> Analysis:
+    """The measures that need no glottal flow: pitch, cepstral peaks, noise and perturbation."""
+    row: dict[str, Any] = dict.fromkeys(columns(None), np.nan)
     row.update(status="ok", notes="", duration_s=voice.length / voice.rate, voiced_s=0.0)
     result = Analysis(row)
-    if row["duration_s"] < SHORTEST_VOICING_S or not voice.gain:
-        too_short = row["duration_s"] < SHORTEST_VOICING_S
-        row["status"] = f"too short: {1000 * row['duration_s']:.0f} ms" if too_short else "silent"
+    if reason := empty_reason(voice):
+        row["status"] = reason
         return result
 
-    recorded = voice.recorded if signal is None else signal[voice.span]
-    row.update(clipped_percent=clipped_percent(recorded), noise_db=noise_level(voice.speech()))
     times = voice.track.times
     result.frames = {"time_s": times + voice.start}
     loud = loud_at(voice.speech(), times, cepstrum.REACH_S)
@@ -101,22 +114,7 @@ def measure_voice(
     result.voiced = stretches + voice.start
     result.closures = np.concatenate(voice.closures) + voice.start
     _add_periodicity(result, voice, loud)
-    _add_flow(result, voice, method, calibration)
-    _add_fit(result, voice)
-    if calibration:
-        row.update(calibration.level(signal if signal is not None else recorded, voice))
-    _explain_gaps(row, voice.rate)
     return result
-
-
-def unvoiced_reason(voice: Voice) -> str | None:
-    """Why a sound has no cycles to measure, or None if it has."""
-    longest = np.diff(voice.track.stretches()).max(initial=0)
-    if not longest:
-        return "no voicing: the sound is not periodic"
-    if longest < SHORTEST_VOICING_S - 0.035:  # the pitch window trims 30 ms from a stretch
-        return f"too little voicing: the longest stretch is {1000 * longest:.0f} ms"
-    return None
 
 
 def _add_frames(result: Analysis, where: np.ndarray, measures: dict[str, np.ndarray]) -> None:
@@ -147,9 +145,12 @@ def _add_periodicity(result: Analysis, voice: Voice, loud: np.ndarray) -> None:
     result.row.update(f0_sd_hz=float(f0.std()), polarity=voice.sign)
 
 
-def _add_flow(result: Analysis, voice: Voice, method: Method, calibration: Calibration | None) -> None:
+def _add_flow(
+    result: Analysis, voice: Voice, method: Method, calibration: Calibration | None
+) -> None:
     # One band for every recording keeps the measures comparable between sample rates.
     flow = voice.flow(method)
+    result.flow, result.flow_start_s = flow, voice.start
     _add_harmonics(result, voice, method, flow, FRAME_RATE_HZ)
     if voice.rate >= _LEAST_RATE_FOR_5K:
         _add_harmonics(result, voice, method, voice.flow(method, WIDE_RATE_HZ), WIDE_RATE_HZ)
@@ -163,14 +164,18 @@ def _add_flow(result: Analysis, voice: Voice, method: Method, calibration: Calib
     result.row.update({name: _summary(name, cycles[name]) for name in cycles if name in result.row})
 
 
-def _add_harmonics(result: Analysis, voice: Voice, method: Method, flow: np.ndarray, rate: float) -> None:
+def _add_harmonics(
+    result: Analysis, voice: Voice, method: Method, flow: np.ndarray, rate: float
+) -> None:
     voiced = voice.track.voiced
     times, f0 = voice.track.times[voiced], voice.glottal_track.f0[voiced]
     of_flow = harmonics.harmonic_levels(flow, rate, times, f0)
     of_speech = harmonics.harmonic_levels(voice.speech(rate), rate, times, f0)
     tracts = voice.tracts(method, rate)
     used, position = np.unique(tracts.index_at(times), return_inverse=True)
-    centres, widths = (part[position] for part in harmonics.formants(tracts.polynomials[used], rate))
+    centres, widths = (
+        part[position] for part in harmonics.formants(tracts.polynomials[used], rate)
+    )
     measures = {}
     numbers: dict[str, np.ndarray | int] = {"h1h5k_db": np.round(5000 / f0)}
     if rate == FRAME_RATE_HZ:

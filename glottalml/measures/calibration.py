@@ -26,7 +26,10 @@ class Calibration:
 
     def __post_init__(self) -> None:
         values = (self.pascal_per_unit, self.distance_m, self.ml_per_s_per_unit)
-        if [value is not None for value in values] not in ([True, True, False], [False, False, True]):
+        if [value is not None for value in values] not in (
+            [True, True, False],
+            [False, False, True],
+        ):
             raise InputError(
                 "a calibration is either pascals per unit with the microphone's distance, "
                 "or mL/s per unit for an airflow mask"
@@ -44,9 +47,13 @@ class Calibration:
         if self.ml_per_s_per_unit:
             return np.diff(signal, prepend=signal[:1]) * np.float32(rate * self.ml_per_s_per_unit)
         assert self.pascal_per_unit and self.distance_m
-        return signal * np.float32(self.pascal_per_unit * 4e6 * np.pi * self.distance_m / _AIR_DENSITY)
+        return signal * np.float32(
+            self.pascal_per_unit * 4e6 * np.pi * self.distance_m / _AIR_DENSITY
+        )
 
-    def pulse_sizes(self, acfl: np.ndarray, mfdr: np.ndarray, mfar: np.ndarray) -> dict[str, np.ndarray]:
+    def pulse_sizes(
+        self, acfl: np.ndarray, mfdr: np.ndarray, mfar: np.ndarray
+    ) -> dict[str, np.ndarray]:
         """Name and scale the sizes of pulses from a flow in mL/s."""
         return {"acfl_ml_s": acfl, "mfdr_l_s2": mfdr / 1000, "mfar_l_s2": mfar / 1000}
 

@@ -15,7 +15,9 @@ _TREND_FROM = 10  # bins: 1 ms
 _SEARCH = slice(RATE_HZ // 330, RATE_HZ // 60 + 1)
 
 
-def peak_prominences(speech: np.ndarray, times: np.ndarray, recorded_rate: float) -> tuple[np.ndarray, np.ndarray]:
+def peak_prominences(
+    speech: np.ndarray, times: np.ndarray, recorded_rate: float
+) -> tuple[np.ndarray, np.ndarray]:
     """CPP and CPPS in dB at each time of 10 kHz `speech`, which was recorded at `recorded_rate`."""
     emphasised = speech.copy()
     emphasised[1:] -= np.float32(np.exp(-2 * np.pi * 50 / RATE_HZ)) * speech[:-1]

@@ -10,7 +10,9 @@ _LOWEST_FORMANT_HZ, _WIDEST_FORMANT_HZ = 200.0, 700.0
 
 
 @kernel
-def _amplitudes(signal: np.ndarray, centres: np.ndarray, periods: np.ndarray, most: int) -> np.ndarray:
+def _amplitudes(
+    signal: np.ndarray, centres: np.ndarray, periods: np.ndarray, most: int
+) -> np.ndarray:
     """Amplitudes of harmonics 1 to `most` at each centre, by Goertzel's recurrence.
 
     The Hann window lasts exactly four periods, so no harmonic leaks into another. Harmonics past
@@ -48,7 +50,9 @@ def _amplitudes(signal: np.ndarray, centres: np.ndarray, periods: np.ndarray, mo
     return out
 
 
-def harmonic_levels(signal: np.ndarray, rate: float, times: np.ndarray, f0: np.ndarray) -> np.ndarray:
+def harmonic_levels(
+    signal: np.ndarray, rate: float, times: np.ndarray, f0: np.ndarray
+) -> np.ndarray:
     """Level in dB of every harmonic at each time, as (times, harmonics), padded with NaN."""
     most = max(4, int(_USABLE * rate / f0.min(initial=rate)))
     return 20 * np.log10(_amplitudes(signal, times * rate, rate / f0, most))
@@ -67,7 +71,9 @@ def richness(levels: np.ndarray, f0: np.ndarray) -> np.ndarray:
     return 20 * np.log10((10 ** (levels[:, 1:] / 20)).sum(axis=1, where=counted)) - levels[:, 0]
 
 
-def subharmonic_ratio(speech: np.ndarray, rate: float, times: np.ndarray, f0: np.ndarray) -> np.ndarray:
+def subharmonic_ratio(
+    speech: np.ndarray, rate: float, times: np.ndarray, f0: np.ndarray
+) -> np.ndarray:
     """SHR (Sun, 2002): summed amplitudes halfway between the harmonics, over those at them."""
     counts = 2 * np.maximum(_SHR_TOP_HZ // f0, 1).astype(np.int64)
     halves = _amplitudes(speech, times * rate, 2 * rate / f0, int(counts.max(initial=2)))
@@ -83,13 +89,17 @@ def formants(polynomials: np.ndarray, rate: float) -> tuple[np.ndarray, np.ndarr
     poles = np.linalg.eigvals(companions)
     frequencies = np.angle(poles) * rate / (2 * np.pi)
     bandwidths = np.abs(np.log(np.abs(poles) + 1e-12)) * rate / np.pi
-    resonant = (frequencies > _LOWEST_FORMANT_HZ) & (poles.imag > 0) & (bandwidths < _WIDEST_FORMANT_HZ)
+    resonant = (
+        (frequencies > _LOWEST_FORMANT_HZ) & (poles.imag > 0) & (bandwidths < _WIDEST_FORMANT_HZ)
+    )
     frequencies = np.where(resonant, frequencies, np.nan)
     rising = np.argsort(frequencies, axis=1)[:, : order // 2]
     return np.take_along_axis(frequencies, rising, 1), np.take_along_axis(bandwidths, rising, 1)
 
 
-def formant_gain(hz: np.ndarray, frequencies: np.ndarray, bandwidths: np.ndarray, rate: float) -> np.ndarray:
+def formant_gain(
+    hz: np.ndarray, frequencies: np.ndarray, bandwidths: np.ndarray, rate: float
+) -> np.ndarray:
     """Iseli's correction: the gain in dB of each frame's two-pole resonators, relative to 0 Hz."""
     radius, centre = np.exp(-np.pi * bandwidths / rate), 2 * np.pi * frequencies / rate
     at = 2 * np.pi * hz[:, None] / rate
@@ -97,5 +107,7 @@ def formant_gain(hz: np.ndarray, frequencies: np.ndarray, bandwidths: np.ndarray
     def squared_distance(angle: np.ndarray) -> np.ndarray:
         return 1 - 2 * radius * np.cos(angle) + radius**2
 
-    gains = squared_distance(centre) ** 2 / (squared_distance(centre + at) * squared_distance(centre - at))
+    gains = squared_distance(centre) ** 2 / (
+        squared_distance(centre + at) * squared_distance(centre - at)
+    )
     return np.nansum(10 * np.log10(gains), axis=1)

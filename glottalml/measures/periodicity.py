@@ -73,7 +73,9 @@ def matched_cycles(speech: np.ndarray, rate: float, track: PitchTrack) -> list[n
 
 
 @kernel
-def _follow(speech: np.ndarray, at: float, limit: float, centres: np.ndarray, periods: np.ndarray) -> np.ndarray:
+def _follow(
+    speech: np.ndarray, at: float, limit: float, centres: np.ndarray, periods: np.ndarray
+) -> np.ndarray:
     """Step from `at` to `limit`, each time to the best match of the last period's waveform."""
     direction = 1 if limit > at else -1
     marks, count = np.empty(int(abs(limit - at) / 4) + 1), 0
@@ -85,7 +87,9 @@ def _follow(speech: np.ndarray, at: float, limit: float, centres: np.ndarray, pe
         start, length = round(at - period / 2), round(period)
         nearest = int(np.floor(min(0.8 * period * direction, 1.25 * period * direction)))
         lags = int(0.45 * period) + 3
-        if min(start, start + nearest) < 0 or max(start, start + nearest + lags) + length > len(speech):
+        if min(start, start + nearest) < 0 or max(start, start + nearest + lags) + length > len(
+            speech
+        ):
             return marks[:count]
         _correlate(speech[start : start + length], speech[start + nearest :], matches[:lags])
         best, step = 0.3, 0.0
@@ -105,7 +109,9 @@ def perturbation(speech: np.ndarray, cycles: list[np.ndarray]) -> tuple[float, f
     """Local jitter and shimmer in percent: the mean change between cycles, over the mean value."""
     periods = [np.diff(marks) for marks in cycles]
     amplitudes = [_amplitudes(speech, marks) for marks in cycles]
-    return _relative_change(periods, _PERIOD_FACTOR), _relative_change(amplitudes, _AMPLITUDE_FACTOR)
+    return _relative_change(periods, _PERIOD_FACTOR), _relative_change(
+        amplitudes, _AMPLITUDE_FACTOR
+    )
 
 
 def _relative_change(series: list[np.ndarray], most: float) -> float:

@@ -8,14 +8,18 @@ from glottalml.dsp.peaks import vertex
 _OPEN_LEVEL = 0.1  # share of the pulse's height above which the glottis counts as open
 
 
-def pulse_measures(flow: np.ndarray, rate: float, closures: list[np.ndarray]) -> dict[str, np.ndarray]:
+def pulse_measures(
+    flow: np.ndarray, rate: float, closures: list[np.ndarray]
+) -> dict[str, np.ndarray]:
     """A value for each pulse of `flow` that has a neighbour on both sides.
 
     `acfl` is in the flow's unit, and `mfdr` and `mfar` in that unit per second. `time_s` is the
     closure that ends the pulse.
     """
     rows = [_shapes(flow, times * rate) for times in closures]
-    end, period, acfl, fall, rise, half_open, opening, closing = np.vstack([np.empty((0, 8)), *rows]).T
+    end, period, acfl, fall, rise, half_open, opening, closing = np.vstack(
+        [np.empty((0, 8)), *rows]
+    ).T
     return {
         "time_s": end / rate,
         "period_s": period / rate,
@@ -53,7 +57,9 @@ def _shapes(flow: np.ndarray, closures: np.ndarray) -> np.ndarray:
         for n in range(first, peak):
             rise = max(rise, flow[n + 1] - flow[n])
         acfl = (before + after) / 2
-        half_open = _reach(flow, peak, first, top - acfl / 2) + _reach(flow, peak, last, top - acfl / 2)
+        half_open = _reach(flow, peak, first, top - acfl / 2) + _reach(
+            flow, peak, last, top - acfl / 2
+        )
         opening = _reach(flow, peak, first, flow[first] + _OPEN_LEVEL * before) + shift
         closing = _reach(flow, peak, last, flow[last] + _OPEN_LEVEL * after) - shift
         if min(opening, closing, fall) > 0:

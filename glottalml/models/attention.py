@@ -9,7 +9,8 @@ from torch.nn import functional
 from glottalml.models.convolution import StreamCNN
 from glottalml.models.settings import Architecture
 
-GAIN,DENSE,F3K,F3C,AG=4.,.05,9,16,1.
+_MIXING_PACE = 0.05
+_SANDWICH_FILTERS, _SANDWICH_KERNEL = 16, 15
 
 
 class Trace(NamedTuple):
@@ -34,7 +35,8 @@ class _DenseOverTime(nn.Module):
         self.mixing = nn.Parameter(torch.zeros(length, length))
 
     def forward(self, series: Tensor) -> Tensor:
-        return self.gain * series + series @ self.mixing * (DENSE / len(self.mixing)) + self.bias
+        mixed = series @ self.mixing * (_MIXING_PACE / len(self.mixing))
+        return self.gain * series + mixed + self.bias
 
 
 class AttentionNetwork(nn.Module):
@@ -47,11 +49,14 @@ class AttentionNetwork(nn.Module):
         self.sandwich = None
         if architecture.pooling == "s2ap":
             self.sandwich = nn.Sequential(
-                nn.Conv1d(1, F3C, F3K, padding=F3K//2), nn.ReLU(), nn.Conv1d(F3C, 1, F3K, padding=F3K//2)
+                nn.Conv1d(1, _SANDWICH_FILTERS, _SANDWICH_KERNEL, padding="same"),
+                nn.ReLU(),
+                nn.Conv1d(_SANDWICH_FILTERS, 1, _SANDWICH_KERNEL, padding="same"),
             )
-        self.time_attention, self.time_value = _DenseOverTime(length, AG), _DenseOverTime(length, GAIN)
+        self.time_attention = _DenseOverTime(length, gain=1.0)
+        self.time_value = _DenseOverTime(length, gain=4.0)
         with torch.no_grad():
-            self.stream_value.weight.add_(torch.eye(streams)*2)
+            self.stream_value.weight.add_(torch.eye(streams) * 2)
 
     def forward(self, frames: Tensor) -> Tensor:
         return self.trace(frames).logit

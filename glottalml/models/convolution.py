@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-EPS=1e-5
+_WHITENING_FLOOR = 1e-5  # of the strongest direction's power
 _POINTS = np.array([0, 1, -1, 2, -2, 0.5, -0.5])  # and infinity: tiles of eight samples
 
 
@@ -41,7 +41,7 @@ class StreamCNN(nn.Module):
         """
         patches = frames.double().unfold(2, self.kernel, 1).reshape(-1, self.kernel)
         powers, directions = torch.linalg.eigh(patches.T @ patches / len(patches))
-        scales = (powers.clamp(min=0) + EPS * powers.max() + 1e-30).rsqrt()
+        scales = (powers.clamp(min=0) + _WHITENING_FLOOR * powers.max() + 1e-30).rsqrt()
         self.whitening.copy_(directions * scales @ directions.T)
 
     def forward(self, frames: Tensor) -> Tensor:
@@ -107,5 +107,9 @@ def _winograd(kernel: int) -> tuple[Tensor, ...]:
     def evaluation(terms: int) -> np.ndarray:
         return np.vstack([np.vander(_POINTS, terms, increasing=True), np.eye(terms)[-1]])
 
-    matrices = np.linalg.inv(evaluation(size)).T, evaluation(kernel), evaluation(size - kernel + 1).T
+    matrices = (
+        np.linalg.inv(evaluation(size)).T,
+        evaluation(kernel),
+        evaluation(size - kernel + 1).T,
+    )
     return tuple(torch.tensor(matrix, dtype=torch.float64) for matrix in matrices)

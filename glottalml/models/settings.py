@@ -31,7 +31,7 @@ class Architecture(Settings):
 
 
 class Training(Settings):
-    epochs: int = Field(60, ge=1)  # each draws one frame of every recording
+    epochs: int = Field(48, ge=1)  # each draws a frame for every recording, and at least 64
     batch_size: int = Field(8, ge=1)
-    learning_rate: float = Field(2e-3, gt=0)
+    learning_rate: float = Field(4e-3, gt=0)
     weight_decay: float = Field(0.01, ge=0)

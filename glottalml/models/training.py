@@ -44,7 +44,7 @@ def train_network(
     training: Training,
     seed: int = 0,
     device: str = "cpu",
-    on_step: Callable[[float], None] | None = None,
+    on_step: Callable[[float], object] | None = None,
 ) -> AttentionNetwork:
     """Train on recordings of shape (frames, streams, time), each labelled 0 or 1.
 
@@ -52,21 +52,27 @@ def train_network(
     from both classes equally. `on_step` gets the share of the work that each step adds.
     """
     rng, where = np.random.default_rng(seed), choose_device(device)
-    steps = max(10, training.epochs * len(recordings) // training.batch_size)
+    steps = max(10, training.epochs * max(len(recordings), 64) // training.batch_size)
     order = _balanced_order(labels, steps * training.batch_size, rng).reshape(steps, -1)
     with torch.random.fork_rng(devices=[]), one_thread():
         torch.manual_seed(seed)
         network = AttentionNetwork(architecture, *recordings[0].shape[1:])
         sample = np.stack([recordings[k][len(recordings[k]) // 2] for k in order.ravel()[:512]])
-        network.cnn.adapt_to(torch.as_tensor(sample))
+        network.cnn.adapt_to(torch.as_tensor(sample).float())
         network.to(where)
-        optimiser = torch.optim.AdamW(network.parameters(), weight_decay=training.weight_decay, fused=True)
+        optimiser = torch.optim.AdamW(
+            network.parameters(), weight_decay=training.weight_decay, fused=True
+        )
         for step, batch in enumerate(order):
             done = (step + 1) / steps
-            optimiser.param_groups[0]["lr"] = training.learning_rate * min(10 * done, (1 - done) / 0.9)
+            optimiser.param_groups[0]["lr"] = training.learning_rate * min(
+                10 * done, (1 - done) / 0.9
+            )
             frames = np.stack([recordings[k][rng.integers(len(recordings[k]))] for k in batch])
             logits = network(torch.as_tensor(frames, device=where).float())
-            loss = functional.binary_cross_entropy_with_logits(logits, torch.as_tensor(labels[batch]).to(logits))
+            loss = functional.binary_cross_entropy_with_logits(
+                logits, torch.as_tensor(labels[batch]).to(logits)
+            )
             optimiser.zero_grad()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
@@ -87,10 +93,17 @@ def _balanced_order(labels: np.ndarray, count: int, rng: np.random.Generator) ->
 
 
 def trace_frames(network: AttentionNetwork, frames: np.ndarray) -> dict[str, np.ndarray]:
-    """The fields of `Trace` for (frames, streams, time), as arrays."""
+    """The fields of `Trace` for (frames, streams, time) as arrays, with the logit as `score`."""
     where = next(network.parameters()).device
     with torch.no_grad(), one_thread():
         chunks = torch.tensor(frames, dtype=torch.float32).split(_CHUNK)
         traces = [network.trace(chunk.to(where)) for chunk in chunks]
     fields = zip(Trace._fields, zip(*traces, strict=True), strict=True)
-    return {name: torch.cat(parts).cpu().numpy() for name, parts in fields}
+    joined = {name: torch.cat(parts).cpu() for name, parts in fields}
+    joined["score"] = joined.pop("logit").double().sigmoid()
+    return {name: values.numpy() for name, values in joined.items()}
+
+
+def frame_scores(network: AttentionNetwork, frames: np.ndarray) -> np.ndarray:
+    """The probability of class 1 for each of (frames, streams, time)."""
+    return trace_frames(network, frames)["score"]

@@ -98,7 +98,9 @@ def _simulate(
         before, flow = flow, 0.0
         if area > 0:
             drive, linear = lungs - oral + inertia * before, inertia + 0.008 * abduction
-            flow = 2 * drive / (linear + np.sqrt(linear**2 + 2 * AIR_DENSITY * abs(drive) / area**2))
+            flow = (
+                2 * drive / (linear + np.sqrt(linear**2 + 2 * AIR_DENSITY * abs(drive) / area**2))
+            )
         above = oral + inertia * (flow - before)
         glottal = flow * (1 + smooth[0])
 

@@ -91,7 +91,10 @@ def _unpack(first_part: Path, folder: Path) -> Path:
                     raise InputError("unpacks to more than the limit of 50 GB")
                 if member.isfile() and (name := _MEMBER.fullmatch(member.name)):
                     sound: Any = archive.extractfile(member)
-                    with replacing(target / name[1] / name[2]) as scratch, scratch.open("wb") as out:
+                    with (
+                        replacing(target / name[1] / name[2]) as scratch,
+                        scratch.open("wb") as out,
+                    ):
                         shutil.copyfileobj(sound, out)
     except (tarfile.TarError, zlib.error, EOFError, OSError) as error:
         raise InputError(f"a damaged archive, or a part is missing: {error}") from error

@@ -1,0 +1,3 @@
+from glottalml.cli.main import main
+
+main()

@@ -1,0 +1,63 @@
+"""Everything that a detection run keeps of one recording."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from glottalml.dsp.frames import FRAME_LENGTH, FRAME_RATE_HZ
+from glottalml.evaluation.duplicates import fingerprint
+from glottalml.evaluation.phase import cycle_phase, phase_bins, profile
+from glottalml.io.manifest import Recording
+from glottalml.measures.bands import pause_spectrum
+from glottalml.tasks.examples import Subject
+from glottalml.tasks.parallel import failure_reason
+from glottalml.tasks.recipe import Recipe
+
+_FRAMES_FOR_FIT_ALONE = 16
+
+
+@dataclass(frozen=True)
+class Extract:
+    example: np.ndarray  # frames of all the recipe's streams, or one row of descriptors
+    times: np.ndarray  # of the frames
+    bins: np.ndarray  # of each sample's phase in the glottal cycle
+    flow_profile: np.ndarray  # the filtered flow over that phase
+    residual_profile: np.ndarray  # RMS
+    fit: np.ndarray  # medians of α, β, |Δ| and the residual
+    fingerprint: np.ndarray
+    pauses: np.ndarray
+    facts: dict[str, str]  # about the file, for the audit
+
+
+def extract(recording: Recording, recipe: Recipe) -> Extract | str:
+    """The recording's extract, or why it cannot be used."""
+    try:
+        return _extract(Subject.from_recording(recording, recipe), recipe)
+    except Exception as error:
+        return failure_reason(error)
+
+
+def _extract(subject: Subject, recipe: Recipe) -> Extract:
+    voice, attention = subject.voice, recipe.detector == "attention"
+    starts = subject.chosen_starts(recipe.frames.most if attention else _FRAMES_FOR_FIT_ALONE)
+    frames, pair = subject.frames(
+        recipe.frames, recipe.all_streams if attention else ["filtered"], starts
+    )
+    bins = phase_bins(
+        cycle_phase(voice.closures, (starts[:, None] + np.arange(FRAME_LENGTH)) / FRAME_RATE_HZ)
+    )
+    return Extract(
+        example=frames if attention else subject.example(recipe),
+        times=pair.times,
+        bins=bins,
+        flow_profile=profile(pair.filtered, bins),
+        residual_profile=np.sqrt(profile((pair.filtered - pair.modelled) ** 2, bins)),
+        fit=np.median([pair.alpha, pair.beta, pair.delta, pair.residual], axis=1),
+        fingerprint=fingerprint(voice.speech(), subject.starts),
+        pauses=pause_spectrum(voice),
+        facts={
+            "sample rate": f"{voice.rate:g}",
+            "duration": f"{voice.length / voice.rate:.2f}",
+            "polarity": "inverted" if voice.sign < 0 else "upright",
+        },
+    )

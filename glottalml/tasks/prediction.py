@@ -1,0 +1,60 @@
+"""A saved model applied to files."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from glottalml.errors import InputError
+from glottalml.io.atomic import PathLike, write_text
+from glottalml.io.audio import load_audio, wav_excerpt
+from glottalml.io.manifest import Recording
+from glottalml.tasks.examples import Subject
+from glottalml.tasks.model import Model
+from glottalml.tasks.parallel import failure_reason, map_jobs
+
+
+def prediction_columns(model: Model) -> list[str]:
+    each = [f"score_{name}" for name in model.classes] if len(model.classes) > 2 else []
+    return ["path", "status", "score", "decision", *each, *["trained_on"] * model.synthetic]
+
+
+def predict_files(
+    model: Model, recordings: Sequence[Recording], jobs: int | None = None
+) -> Iterator[dict[str, Any]]:
+    """A row for each recording, in order. One that cannot be scored has the reason in `status`."""
+    return map_jobs(partial(_predict, model), recordings, jobs, "Scoring")
+
+
+def _predict(model: Model, recording: Recording) -> dict[str, Any]:
+    row = {"path": recording.path} | ({"trained_on": "synthetic voices"} if model.synthetic else {})
+    try:
+        return (
+            row
+            | {"status": "ok"}
+            | model.predict_subject(Subject.from_recording(recording, model.recipe))
+        )
+    except Exception as error:
+        return row | {"status": failure_reason(error)}
+
+
+def write_explanation(
+    model: Model, recording: Recording, out: PathLike, gradients: bool, audio: bool
+) -> dict[str, Any]:
+    """Write the page for one recording, and return its prediction."""
+    from glottalml.report.explanation import render_explanation
+
+    try:
+        explanation = model.explain_subject(
+            Subject.from_recording(recording, model.recipe), gradients
+        )
+    except InputError as error:
+        raise InputError(error.reason, recording.path) from error
+    samples, rate = load_audio(recording.file)
+    wav = wav_excerpt(samples, rate, seconds=120) if audio else b""
+    write_text(
+        out,
+        render_explanation(
+            explanation, recording.path, samples, rate, model.recipe.title, model.synthetic, wav
+        ),
+    )
+    return explanation.prediction

@@ -1,0 +1,71 @@
+"""The folder that a run writes."""
+
+import json
+import math
+import os
+import platform
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from glottalml import __version__
+from glottalml.errors import InputError
+from glottalml.io.atomic import PathLike, write_text
+from glottalml.io.tables import write_table
+
+Table = tuple[Sequence[str], Sequence[Mapping[str, Any]]]
+_FILES = (
+    *("metrics.json", "report.html", "recipe.toml", "predictions.csv", "skipped.csv"),
+    *("subsets.csv", "ablation.csv", "repeats.csv", "test_predictions.csv"),
+)
+_LIBRARIES = ("numpy", "scipy", "numba", "torch", "scikit-learn", "soundfile", "soxr", "captum")
+
+
+def choose_folder(out: PathLike | None, name: str, overwrite: bool) -> Path:
+    """Check, before any work, that the run can be written and would replace nothing unasked."""
+    folder = Path(out) if out else Path("runs", f"{Path(name).name}-{datetime.now():%Y%m%d-%H%M%S}")
+    if not overwrite and (present := [file for file in _FILES if (folder / file).exists()]):
+        raise InputError(
+            f"already holds {present[0]}; choose another --out, or pass --overwrite", folder
+        )
+    nearest = next(path for path in (folder, *folder.resolve().parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError("is not a folder that can be written", nearest)
+    return folder
+
+
+def library_versions() -> dict[str, str]:
+    return {"glottalml": __version__, "python": platform.python_version()} | {
+        name: version(name) for name in _LIBRARIES
+    }
+
+
+def as_json(value: Any) -> Any:
+    """Plain Python values, with None for what is missing."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_json(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def write_run(
+    folder: Path, metrics: dict[str, Any], tables: dict[str, Table], texts: dict[str, str]
+) -> None:
+    """`metrics.json` goes first and comes last, so a folder that has it holds one whole run."""
+    for name in _FILES:
+        if name not in tables and name not in texts:
+            (folder / name).unlink(missing_ok=True)
+    for name, table in tables.items():
+        write_table(folder / name, *table)
+    for name, text in texts.items():
+        write_text(folder / name, text)
+    write_text(
+        folder / "metrics.json", json.dumps(as_json(metrics), indent=1, ensure_ascii=False) + "\n"
+    )

@@ -1,0 +1,131 @@
+"""Cross-validation: training on some speakers and scoring the others, many times over."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from glottalml.evaluation.metrics import Scored
+from glottalml.tasks.dataset import Dataset
+from glottalml.tasks.detectors import train_detector
+from glottalml.tasks.insight import Insight, look_inside
+from glottalml.tasks.parallel import map_jobs
+from glottalml.tasks.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One cross-validation. A recording in fold −1 is only trained on, and one in −2 is unused."""
+
+    recipe: Recipe
+    labels: np.ndarray
+    folds: np.ndarray
+    seed: int
+    explain: bool = False
+
+    @property
+    def identity(self) -> object:
+        """Equal for trials that give the same scores."""
+        return self.recipe, self.labels.tobytes(), self.folds.tobytes(), self.seed
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A trial's held-out results, for the recordings `rows`."""
+
+    rows: np.ndarray
+    folds: np.ndarray
+    recordings: Scored
+    frames: list[np.ndarray]  # each recording's (frames, classes)
+    thresholds: np.ndarray  # (recordings, classes), from each one's training fold
+    insights: list[Insight]  # one for each fold, if the trial asked to explain
+
+
+@dataclass(frozen=True)
+class _Bank:
+    """All examples in one array, which workers map into memory instead of copying."""
+
+    values: np.ndarray
+    bins: np.ndarray
+    ends: np.ndarray
+    streams: tuple[str, ...]
+    speakers: np.ndarray
+
+    def examples(self, recipe: Recipe, rows: np.ndarray) -> list[np.ndarray]:
+        parts = np.split(np.asarray(self.values), self.ends[:-1])
+        if recipe.detector == "evidence" or recipe.frames.streams == self.streams:
+            return [parts[row] for row in rows]
+        chosen = [self.streams.index(name) for name in recipe.frames.streams]
+        return [parts[row][:, chosen] for row in rows]
+
+
+def run_trials(
+    dataset: Dataset, recipe: Recipe, trials: Sequence[Trial], jobs: int | None, device: str
+) -> list[Outcome]:
+    """Run every fold of every trial. `recipe` is the one that `dataset` was extracted for."""
+    extracts, attention = (
+        [entry.extract for entry in dataset.entries],
+        recipe.detector == "attention",
+    )
+    bank = _Bank(
+        np.concatenate([each.example for each in extracts]),
+        np.concatenate([each.bins for each in extracts]) if attention else np.empty(0),
+        np.cumsum([len(each.example) for each in extracts]),
+        recipe.all_streams,
+        dataset.speakers,
+    )
+    folds = [(trial, fold) for trial in trials for fold in range(trial.folds.max() + 1)]
+    slow = attention and recipe.training.epochs * len(folds) * max(len(extracts), 64) > 4000
+    results = iter(
+        list(map_jobs(partial(_run_fold, bank, device), folds, jobs, "Training folds", slow))
+    )
+    return [_join(list(islice(results, int(trial.folds.max()) + 1))) for trial in trials]
+
+
+def _run_fold(bank: _Bank, device: str, job: tuple[Trial, int]) -> Outcome:
+    trial, fold = job
+    recipe, labels, speakers = trial.recipe, trial.labels, bank.speakers
+    held, kept = (
+        np.flatnonzero(trial.folds == fold),
+        np.flatnonzero((trial.folds != fold) & (trial.folds >= -1)),
+    )
+    detector = train_detector(
+        recipe, bank.examples(recipe, kept), labels[kept], speakers[kept], trial.seed + fold, device
+    )
+    examples, insights = bank.examples(recipe, held), []
+    if trial.explain:
+        bins = np.split(bank.bins, bank.ends[:-1])
+        frames, insight = look_inside(
+            detector, recipe, examples, [bins[row] for row in held], held, labels[held]
+        )
+        insights.append(insight)
+    else:
+        frames = [detector.probabilities(example) for example in examples]
+    scores = Scored(np.array([each.mean(axis=0) for each in frames]), labels[held], speakers[held])
+    thresholds = np.tile(detector.thresholds, (len(held), 1))
+    return Outcome(held, np.full(len(held), fold), scores, frames, thresholds, insights)
+
+
+def _join(parts: list[Outcome]) -> Outcome:
+    order = np.argsort(np.concatenate([part.rows for part in parts]))
+
+    def joined(arrays: list[np.ndarray]) -> np.ndarray:
+        return np.concatenate(arrays)[order]
+
+    scored = [part.recordings for part in parts]
+    frames = [each for part in parts for each in part.frames]
+    return Outcome(
+        joined([part.rows for part in parts]),
+        joined([part.folds for part in parts]),
+        Scored(
+            *(
+                joined([getattr(each, name) for each in scored])
+                for name in ("scores", "labels", "speakers")
+            )
+        ),
+        [frames[k] for k in order],
+        joined([part.thresholds for part in parts]),
+        [insight for part in parts for insight in part.insights],
+    )
