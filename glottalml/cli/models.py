@@ -55,7 +55,8 @@ def train(
     for each in dataset.skipped:
         click.echo(f"Skipped {each.path}: {each.reason}", err=True)
     click.echo(
-        f"{skipped_finding(counts(dataset))}\nWrote {out}. `glottalml recipe run` measures how good it is."
+        f"{skipped_finding(counts(dataset))}\n"
+        f"Wrote {out}. `glottalml recipe run` measures how good it is."
     )
     if model.synthetic:
         click.echo(_SYNTHETIC)
@@ -119,7 +120,7 @@ def explain(
         model, Recording(file, Path(file), columns=columns), out, gradients, audio
     )
     click.echo(
-        f"Wrote {out}: score {prediction['score']:.3f}, closer to the class {prediction['decision']!r}."
+        f"Wrote {out}: score {prediction['score']:.3f}, decision {prediction['decision']!r}."
     )
     if model.synthetic:
         click.echo(_SYNTHETIC)

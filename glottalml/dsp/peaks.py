@@ -38,7 +38,7 @@ def highest_peaks(
                 for tap in range(2 * REACH + 1):
                     total += _SINC[k, tap] * values[at - REACH + tap]
                 fine[k] = total
-            k = 1 + fine[1:-1].argmax()
+            k = 1 + int(fine[1:-1].argmax())
             shift, height = vertex(fine[k - 1], fine[k], fine[k + 1])
             if height + bonus[at] > merits[worst]:
                 merits[worst], heights[row, worst] = height + bonus[at], height

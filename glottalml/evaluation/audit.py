@@ -131,15 +131,17 @@ def _alone(parts: list[np.ndarray], recordings: Scored, folds: np.ndarray) -> Sc
         kept = folds != fold
         features = np.hstack([_features(part, kept) for part in parts])
         labels = recordings.labels[kept]
-        balance = weight[kept].sum() / np.bincount(labels, weight[kept])[labels] / scores.shape[1]
+        balance = (
+            weight[kept].sum() / np.bincount(labels, weight[kept])[labels] / (labels.max() + 1)
+        )
         model = LogisticRegression(max_iter=500).fit(features[kept], labels, weight[kept] * balance)
-        # Rounding keeps a fold's numerical noise from ranking cases that the model cannot tell apart.
+        # Rounding keeps numerical noise from ranking cases that the model cannot tell apart.
         scores[np.ix_(~kept, model.classes_)] = model.predict_proba(features[~kept]).round(3)
     return Scored(scores, recordings.labels, recordings.speakers).by_speaker()
 
 
 def _features(values: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """Categories one-hot, a number as overlapping bumps, a spectrum standardised: all from `kept`."""
+    """Categories one-hot, a number as overlapping bumps, a spectrum scaled: all from `kept`."""
     if values.ndim == 2:
         everyone = np.zeros(kept.sum(), np.int64)
         centred = values - mean_by(everyone, values[kept])

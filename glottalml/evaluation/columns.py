@@ -17,7 +17,7 @@ def as_numbers(cells: Sequence[str]) -> np.ndarray:
 
 
 def interpret(cells: Sequence[str]) -> np.ndarray:
-    """Floats if nine in ten filled cells are numbers or dates (as days), or else lower-case text."""
+    """Floats if nine in ten filled cells are numbers or dates (as days), or else folded text."""
     text = np.array([cell.strip().casefold() for cell in cells])
     filled = ~np.isin(text, list(_MISSING))
     if filled.any():

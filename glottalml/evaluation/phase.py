@@ -43,15 +43,15 @@ class PhaseContrast:
 
     @property
     def peak(self) -> int | None:
-        """The bin with the largest difference among those that differ, if any does."""
+        """The bin with the largest difference, if the profiles clearly differ anywhere."""
         size = np.abs(self.difference)
-        return int((size * (size > self.margin)).argmax()) if (size > self.margin).any() else None
+        return int(size.argmax()) if (size > self.margin).any() else None
 
 
 def contrast(
     profiles: np.ndarray, labels: np.ndarray, speakers: np.ndarray
 ) -> PhaseContrast | None:
-    """Compare (recordings, BINS) between two classes. None if either has under 3 speakers' cycles."""
+    """Compare (recordings, BINS) between two classes. None if one has under 3 speakers."""
     whole = np.isfinite(profiles).all(axis=1)
     first, case = speaker_cases(speakers[whole], labels[whole])
     values, labels, speakers = (

@@ -81,7 +81,7 @@ def _follow(
     marks, count = np.empty(int(abs(limit - at) / 4) + 1), 0
     matches = np.empty(int(periods.max()) + 4)
     while True:
-        after = min(np.searchsorted(centres, at), len(centres) - 1)
+        after = min(int(np.searchsorted(centres, at)), len(centres) - 1)
         nearer_before = after > 0 and at - centres[after - 1] < centres[after] - at
         period = periods[after - 1 if nearer_before else after]
         start, length = round(at - period / 2), round(period)

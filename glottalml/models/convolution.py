@@ -50,7 +50,7 @@ class StreamCNN(nn.Module):
         batch, streams, length = frames.shape
         first, *deeper = self.layers
         half = self.kernel // 2
-        patches = functional.pad(frames, (half, half)).unfold(2, self.kernel, 1).permute(0, 2, 3, 1)
+        patches = extend(frames, half).unfold(2, self.kernel, 1).permute(0, 2, 3, 1)
         # With the bias as a column, a patch of padding gives zero, as the next layer expects.
         patches = functional.pad(patches.reshape(batch, length, -1), (0, 1), value=1.0)
         weight, bias = _stack_rows(first, streams)
@@ -75,6 +75,14 @@ class StreamCNN(nn.Module):
     def _reduce(self, features: Tensor, streams: int) -> Tensor:
         weight, bias = _stack_rows(self.reduce, streams)
         return features @ weight[0] + bias
+
+
+def extend(frames: Tensor, samples: int) -> Tensor:
+    """Continue both ends with their level and slope. Zeros would be a jump that draws attention."""
+    level, mirrored = (
+        functional.pad(frames, (samples, samples), mode) for mode in ("replicate", "reflect")
+    )
+    return 2 * level - mirrored
 
 
 def _stack_rows(layer: nn.Module | None, streams: int) -> tuple[Tensor, Tensor]:

@@ -132,7 +132,8 @@ def _as_recordings(X: Any, shape: tuple[int, ...] | None = None) -> list[np.ndar
             or frames.shape[1:] != (shape or recordings[0].shape[1:])
         ):
             raise InputError(
-                f"sample {number} has shape {frames.shape}; each needs frames of one (streams, time) shape"
+                f"sample {number} has shape {frames.shape}; "
+                "each needs frames of one (streams, time) shape"
             )
         if not np.isfinite(frames).all():
             raise InputError(f"sample {number} holds NaN or infinite values")

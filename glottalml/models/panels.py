@@ -24,7 +24,7 @@ class Panels:
         arrays = {
             name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)
         }
-        return replace(self, **{name: array[frame] for name, array in arrays.items()})  # type: ignore[arg-type]
+        return replace(self, **{name: array[frame] for name, array in arrays.items()})
 
     @property
     def most_decisive(self) -> int:

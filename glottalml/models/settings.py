@@ -12,9 +12,9 @@ class Settings(BaseModel):
 
 
 class Architecture(Settings):
-    layers: int = Field(2, ge=0, le=8)
-    kernel: int = Field(5, ge=1, le=31)
-    filters: int = Field(64, ge=1, le=512)
+    layers: int = Field(default=2, ge=0, le=8)
+    kernel: int = Field(default=5, ge=1, le=31)
+    filters: int = Field(default=64, ge=1, le=512)
     pooling: Literal["2ap", "s2ap"] = "s2ap"
 
     @field_validator("kernel")
@@ -31,7 +31,7 @@ class Architecture(Settings):
 
 
 class Training(Settings):
-    epochs: int = Field(48, ge=1)  # each draws a frame for every recording, and at least 64
-    batch_size: int = Field(8, ge=1)
-    learning_rate: float = Field(4e-3, gt=0)
-    weight_decay: float = Field(0.01, ge=0)
+    epochs: int = Field(default=48, ge=1)  # each draws a frame for every recording, and at least 64
+    batch_size: int = Field(default=8, ge=1)
+    learning_rate: float = Field(default=4e-3, gt=0)
+    weight_decay: float = Field(default=0.01, ge=0)

@@ -17,6 +17,7 @@ LANES = 8
 Lanes = Any  # exists in compiled code only
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_intrinsic: Any = intrinsic  # Numba's stubs count the typing context as an argument
 _Typed = tuple[Any, Callable[..., Any]]
 
 
@@ -45,7 +46,7 @@ def _broadcast(context: Any, builder: Any, value: Any, numba_type: Any) -> Any:
 def _elementwise(emit: Callable[[Any, Any, Any], Any]) -> Any:
     """An intrinsic of two operands, each of which is lanes or a number."""
 
-    @intrinsic
+    @_intrinsic
     def operation(_: Any, left: Any, right: Any) -> _Typed:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             operands = zip(values, signature.args, strict=True)
@@ -78,7 +79,7 @@ def _row_pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any
     return builder.gep(builder.bitcast(array.data, _VECTOR.as_pointer()), [row])
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, rows: Any, row: Any) -> _Typed:
     """Read one row of a C-contiguous float32 array of shape (n, LANES)."""
 
@@ -88,7 +89,7 @@ def load(_: Any, rows: Any, row: Any) -> _Typed:
     return _lanes(rows, row), generate
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, rows: Any, row: Any, value: Any) -> _Typed:
     """Write lanes, or one number in every lane, to a row of such an array."""
 

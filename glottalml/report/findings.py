@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 Section = dict[str, Any]
-SYNTHETIC = "These voices are synthetic, so the figures show that the method runs and say nothing about any disease."
+SYNTHETIC = (
+    "These voices are synthetic, so the figures show that the method runs "
+    "and say nothing about any disease."
+)
 
 
 def number(value: float | None, digits: int = 2) -> str:
@@ -27,10 +30,14 @@ def headline(metrics: Section) -> str:
     low, high = map(number, speaker["interval"])
     opening = "With the labels shuffled, " if metrics["labels_shuffled"] else ""
     sentence = (
-        f"{opening}{metrics['detector']} {verb} {groups} {'synthetic ' * metrics['synthetic']}speakers: "
+        f"{opening}{metrics['detector']} {verb} {groups} {_speakers(metrics)}: "
         f"AUC {number(speaker['auc'])} on held-out speakers (95% interval {low} to {high})."
     )
     return sentence[0].upper() + sentence[1:]
+
+
+def _speakers(section: Section) -> str:
+    return "synthetic speakers" if section["synthetic"] else "speakers"
 
 
 def confound_warnings(metrics: Section) -> list[str]:
@@ -46,13 +53,16 @@ def _warning(row: Section, detector: Section) -> str:
     alone = f"{name} alone can tell the classes apart with AUC {number(row['auc'])}"
     if row["splits_exactly"]:
         return (
-            f"A confound explains this result: {name} splits the classes exactly, so its effect cannot be "
-            "told from the voice's. Disregard this only if the column restates the label."
+            f"A confound explains this result: {name} splits the classes exactly, so its "
+            "effect cannot be told from the voice's. Disregard this only if it restates the label."
         )
     if not detector["interval"][0] > 0.5:
         return f"The classes are confounded: {alone}, though the detector is not clear of chance."
     if "reason" in matched:
-        return f"A confound may explain this result: {alone}, and too few speakers are alike in it to check."
+        return (
+            f"A confound may explain this result: {alone}, "
+            "and too few speakers are alike in it to check."
+        )
     if row["explains"]:
         return (
             f"A confound explains this result: {alone}, and among speakers matched on it the "
@@ -81,23 +91,31 @@ def cycle_finding(metrics: Section, name: str) -> str:
     peak, positive = metrics["cycle"][name]["peak"], metrics["counts"]["classes"][1]["name"]
     if peak is None:
         return f"In the {name}, the groups do not clearly differ at any phase of the glottal cycle."
+    direction = "higher" if peak["difference"] > 0 else "lower"
     return (
-        f"In the {name}, the groups differ most at {peak['name']}, {peak['phase']:.0%} of the way from one "
-        f"closure to the next, where it is {'higher' if peak['difference'] > 0 else 'lower'} in the class {positive!r}."
+        f"In the {name}, the groups differ most at {peak['name']}, {peak['phase']:.0%} of the way "
+        f"from one closure to the next, where it is {direction} "
+        f"in the class {positive!r}{'' if peak['clear'] else '; the exact place is uncertain'}."
     )
 
 
 def faithfulness_finding(section: Section) -> str:
     if section["faithful"]:
-        return "Masking the most attended instants hurts more than masking random ones, so the attention shows instants that the network uses."
-    return "Masking the most attended instants does not clearly hurt more than masking random ones: do not read the attention maps as the network's reasons."
+        return (
+            "Masking the most attended instants hurts more than masking random ones, "
+            "so the attention shows instants that the network uses."
+        )
+    return (
+        "Masking the most attended instants does not clearly hurt more than masking random ones: "
+        "do not read the attention maps as the network's reasons."
+    )
 
 
 def subsets_finding(rows: list[Section]) -> str:
-    best, worse = rows[0], [row["name"] for row in rows if row["differs"]]
-    if not worse:
-        return f"No vowel subset is clearly better than another; {best['name']} came first (AUC {number(best['auc'])}), which may be chance."
-    return f"The vowel subset {best['name']} came first (AUC {number(best['auc'])}). It is clearly better than {', '.join(worse)}, and than no other."
+    first = f"{rows[0]['name']!r} came first (AUC {number(rows[0]['auc'])})"
+    if worse := [repr(row["name"]) for row in rows if row["differs"]]:
+        return f"The vowel subset {first}. It is clearly better only than {', '.join(worse)}."
+    return f"No vowel subset is clearly the best: {first}, which may be chance."
 
 
 def variants_finding(rows: list[Section]) -> str:
@@ -109,20 +127,17 @@ def variants_finding(rows: list[Section]) -> str:
 
 def further_findings(metrics: Section) -> Iterator[str]:
     """Everything after the headline and the warnings."""
-    if len(repeats := metrics["repeats"]["speaker_aucs"]) > 1:
-        yield f"Mean speaker AUC over {len(repeats)} splits: {number(metrics['repeats']['mean'], 3)}."
+    if (splits := len(metrics["repeats"]["speaker_aucs"])) > 1:
+        yield f"Mean speaker AUC over {splits} splits: {number(metrics['repeats']['mean'], 3)}."
     yield from audit_notes(metrics["audit"])
-    if permutation := metrics.get("permutation"):
-        yield f"Permutation test: p = {permutation['p']:.3g} from {len(permutation['aucs'])} shuffles of the labels."
+    if test := metrics.get("permutation"):
+        yield f"Permutation test: p = {test['p']:.3g} from {len(test['aucs'])} shuffles."
     if test := metrics.get("test"):
-        yield (
-            f"On the {test['counts']['speakers']} {'synthetic ' * test['synthetic']}speakers of the test data: "
-            + (
-                "no AUC, as a class is absent."
-                if number(test["auc"]["speaker"]["auc"]) == "n/a"
-                else f"AUC {with_interval(test['auc']['speaker'])}."
-            )
-        )
+        area = with_interval(test["auc"]["speaker"])
+        result = "no AUC, as a class is absent" if area == "n/a" else f"AUC {area}"
+        yield f"On the {test['counts']['speakers']} {_speakers(test)} of the test data: {result}."
+        if test["counts"]["skipped"]:
+            yield f"Test data: {skipped_finding(test['counts']).lower()}"
     if subsets := metrics.get("subsets"):
         yield subsets_finding(subsets)
     if variants := metrics.get("variants"):
@@ -136,4 +151,5 @@ def skipped_finding(counts: Section) -> str:
     parts = [f"{each['skipped']} {each['name']}" for each in counts["classes"]]
     if counts["skipped_without_class"]:
         parts.append(f"{counts['skipped_without_class']} without a class")
-    return f"Used {counts['recordings']} recordings and skipped {counts['skipped']} ({', '.join(parts)})."
+    used, skipped = counts["recordings"], counts["skipped"]
+    return f"Used {used} recordings and skipped {skipped} ({', '.join(parts)})."

@@ -38,9 +38,11 @@ def plot_panels(
         aspect="auto",
         extent=(0, ms[-1], len(names) - 0.5, -0.5),
         cmap="Purples",
+        vmin=0,
+        vmax=1,
         interpolation="nearest",
     )
-    figure.colorbar(image, cax=first.inset_axes((1.01, 0, 0.02, 1)), format="%.2f")
+    figure.colorbar(image, cax=first.inset_axes((1.01, 0, 0.02, 1)), ticks=[0, 1])
     first.set(title="2  First attention, over streams", yticks=range(len(names)), yticklabels=names)
     pooled.plot(ms, panels.pooled, color=GREY, lw=1.2)
     pooled.set(title="3  Its output")
@@ -63,7 +65,7 @@ def plot_panels(
         axes.tick_params(labelbottom=axes is second)
 
     score = float(panels.score)
-    decision.barh(0, score, color=colour(int(score >= 0.5)))
+    decision.barh(0, score - 0.5, left=0.5, color=colour(int(score >= 0.5)))
     decision.axvline(0.5, color=GREY, lw=0.8)
     decision.set(
         title=f"5  Decision for this frame: {score:.2f}", xlim=(0, 1), yticks=[], xticks=[0, 0.5, 1]

@@ -18,7 +18,8 @@ def check_vowels(listing: Listing) -> None:
     vowels = {recording.columns.get("vowel", "") for recording, _ in listing.usable} - {""}
     if not 2 <= len(vowels) <= MOST_VOWELS:
         raise InputError(
-            f"comparing subsets needs 2 to {MOST_VOWELS} vowels in the column 'vowel', not {len(vowels)}",
+            f"comparing subsets needs 2 to {MOST_VOWELS} vowels in the column 'vowel', "
+            f"not {len(vowels)}",
             listing.source,
         )
 

@@ -1,4 +1,4 @@
-"""From a voice to a detector's input. Training, prediction and explanation all come through here."""
+"""From a voice to a detector's input. Training and prediction both come through here."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass

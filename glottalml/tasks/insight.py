@@ -111,7 +111,7 @@ def _inside_network(
 
 
 def notable_cases(scores: np.ndarray, labels: np.ndarray, thresholds: np.ndarray) -> dict[str, int]:
-    """The recordings worth a look, by what they are an example of. `scores` is of any class but 0."""
+    """The recordings worth a look, by what each one shows. `scores` is of any class but 0."""
     cases = {
         "Highest score": int(scores.argmax()),
         "Lowest score": int(scores.argmin()),

@@ -40,7 +40,7 @@ class Model:
         channels: Mapping[str, Decoded] | None = None,
         **facts: object,
     ) -> dict[str, Any]:
-        """`score` and `decision`. Give `channels`, `age` or `sex` if the model was trained on them."""
+        """`score` and `decision`. Give `channels`, `age` or `sex` if the model takes them."""
         return self.predict_subject(Subject.from_samples(samples, rate, channels, facts))
 
     def explain(

@@ -29,14 +29,14 @@ class Data(Settings):
     classes: Words = ()
     ignore: Words = ()
     vowels: Words = ()
-    synthetic_speakers: int = Field(48, ge=6, le=100_000)
+    synthetic_speakers: int = Field(default=48, ge=6, le=100_000)
 
 
 class Frames(Settings):
-    streams: Words = Field(("filtered", "modelled"), min_length=1, max_length=8)
+    streams: Words = Field(default=("filtered", "modelled"), min_length=1, max_length=8)
     inverse_filter: Literal["iaif", "qcp"] = "iaif"
     flow_model: Literal["closure", "linear"] = "closure"
-    most: int = Field(40, ge=1)  # per recording, evenly spread
+    most: int = Field(default=40, ge=1)  # per recording, evenly spread
 
 
 class Evidence(Settings):
@@ -44,10 +44,10 @@ class Evidence(Settings):
 
 
 class Evaluation(Settings):
-    folds: int = Field(3, ge=2, le=100)
-    repeats: int = Field(1, ge=1, le=100)
+    folds: int = Field(default=3, ge=2, le=100)
+    repeats: int = Field(default=1, ge=1, le=100)
     subsets: bool = False
-    permutations: int = Field(0, ge=0, le=100_000)
+    permutations: int = Field(default=0, ge=0, le=100_000)
     shuffle_labels: bool = False
 
 
@@ -68,7 +68,7 @@ class Recipe(Settings):
     description: str = ""
     task: Literal["detection"] = "detection"
     detector: Literal["attention", "evidence"] = "attention"
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     data: Data = Data()
     frames: Frames = Frames()
     network: Architecture = Architecture()

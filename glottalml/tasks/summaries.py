@@ -144,6 +144,7 @@ def cycle_profiles(dataset: Dataset, insight: Insight) -> Section | None:
                 "phase": phase.PHASES[at],
                 "name": phase.phase_names(flow)[at],
                 "difference": found.difference[at],
+                "clear": bool(abs(found.difference[at]) > found.margin[at]),
             }
         section[name] = vars(found) | {"peak": peak}
     return section

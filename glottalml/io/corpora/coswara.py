@@ -39,7 +39,8 @@ def read(folder: Path) -> list[Recording]:
         for row in read_table(table, ("filename", "quality"))
         if row.cells["quality"] == "0"
     }
-    files, damaged = [], []
+    files: list[Path] = []
+    damaged = []
     for first_part in sorted(folder.glob("*/*.tar.gz.aa")):
         try:
             files += _unpack(first_part, folder).glob("*/vowel-[aeo].wav")

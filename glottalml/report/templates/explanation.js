@@ -58,7 +58,11 @@ if (data.times) {
     const score = data.scores[frame];
     byId("chosen").textContent = `Frame ${frame + 1} of ${places.length}, at ${data.times[frame].toFixed(3)} s.`;
     byId("decision").textContent = score.toFixed(2);
-    Object.assign(byId("bar").style, { width: `${100 * score}%`, background: COLOURS[+(score >= 0.5)] });
+    Object.assign(byId("bar").style, {
+      marginLeft: `${100 * Math.min(score, 0.5)}%`,
+      width: `${100 * Math.abs(score - 0.5)}%`,
+      background: COLOURS[+(score >= 0.5)],
+    });
   };
 
   byId("frame").addEventListener("input", (event) => show(+event.target.value));
