@@ -55,10 +55,10 @@ def polarity():
     )
     right = []
     for _, speech, egg, rate in egg_pairs():
-        # Closure reaches the microphone 1 ms after the EGG, as the flow's steepest fall.
+        # The flow falls steeply just before closure, which the microphone hears 0.5 ms late.
         slope = np.gradient(gm.inverse_filter(speech, rate))
         at = np.round(scoring.egg_closures(egg, rate)[3:-3] * rate).astype(int)
-        mean = np.mean([slope[n : n + rate // 1000] for n in at], axis=0)
+        mean = np.mean([slope[n - rate // 2000 : n + rate // 2000] for n in at], axis=0)
         right.append(mean.mean() < 0)
     print(f"polarity, against the EGG: {sum(right)} of {len(right)}")
     signs = [Voice(*gm.load_audio(file)).sign for file in data_folder().glob("svd/*.wav")]

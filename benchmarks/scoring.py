@@ -1,6 +1,7 @@
 """How estimates are held against a truth, for the benchmarks and the tests."""
 
 import numpy as np
+import soxr
 from scipy.signal import butter, find_peaks, sosfiltfilt
 
 import glottalml as gm
@@ -41,21 +42,17 @@ def true_naq(flow, rate, f0):
     """The median over windows of one period: height over steepest fall, per period."""
     period = round(rate / f0)
     cycles = flow[: len(flow) // period * period].reshape(-1, period)
-    falls = -np.gradient(flow)[: cycles.size].reshape(-1, period).min(axis=1)
+    falls = -np.diff(flow, append=flow[-1])[: cycles.size].reshape(-1, period).min(axis=1)
     return np.median(np.ptp(cycles, axis=1) / (falls * rate / f0))
 
 
 def flow_errors(speech, flow, rate, method):
     """NAQ error in percent (within 4 kHz, then the whole band), H1–H2 error and spread in dB."""
-    from scipy.signal import resample_poly
-
     row, inner = gm.analyze(speech, rate, method), slice(rate // 25, -rate // 25)
     if row["status"] != "ok":
         return [np.inf] * 4
     f0 = gm.analyze(np.gradient(flow), rate, "iaif")["glottal_f0_hz"]
-    narrow = resample_poly(
-        resample_poly(flow, 8000, rate, window=("kaiser", 8), padtype="line"), 4, 1, padtype="line"
-    )
+    narrow = soxr.resample(soxr.resample(flow - flow.mean(), rate, 8000), 8000, 32000)
     naqs = true_naq(narrow[1280:-1280], 32000, f0), true_naq(flow[inner], rate, f0)
     truth = harmonic_levels(flow[inner], rate, f0)
     found = harmonic_levels(gm.inverse_filter(speech, rate, method)[inner], rate, f0)

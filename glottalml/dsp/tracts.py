@@ -7,6 +7,7 @@ import numpy as np
 from glottalml.dsp.filters import integrate
 from glottalml.dsp.frames import blocks, cut, hann
 from glottalml.dsp.jit import kernel
+from glottalml.dsp.poles import find_poles, from_poles, without_source
 from glottalml.dsp.prediction import (
     apply_polynomials,
     as_tracts,
@@ -23,11 +24,15 @@ class Tracts:
     rate: float
     hop: int
     length: int
+    known_poles: np.ndarray | None = None
 
-    def index_at(self, times: np.ndarray) -> np.ndarray:
-        """The frames whose centres are nearest to `times`."""
+    def poles_at(self, times: np.ndarray) -> np.ndarray:
+        """The poles of the frames whose centres are nearest to `times`."""
         nearest = np.round((times * self.rate + self.length / 2) / self.hop - 1).astype(np.int64)
-        return np.clip(nearest, 0, len(self.polynomials) - 1)
+        nearest = np.clip(nearest, 0, len(self.polynomials) - 1)
+        if self.known_poles is None:
+            return find_poles(self.polynomials[nearest])
+        return self.known_poles[nearest]
 
     def cancel(self, speech: np.ndarray) -> np.ndarray:
         """The flow derivative: each frame inverse filtered, then all overlap-added."""
@@ -75,12 +80,13 @@ def qcp_tracts(speech: np.ndarray, rate: float, closures: list[np.ndarray]) -> T
         weights = np.interp((starts[block, None] + np.arange(len(window))) / rate, corners, levels)
         frames = cut(speech, starts[block] - order, order + len(window))
         polynomials[block] = fit_weighted_polynomials(frames, weights * window)
-    return Tracts(as_tracts(polynomials, _real_pole(1150, rate)), rate, hop, len(window))
+    poles = without_source(find_poles(polynomials), rate, _real_pole(1700, rate))
+    return Tracts(from_poles(poles), rate, hop, len(window), poles)
 
 
 def _closed_phase_weight(closures: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """Corners of a weight that is 1 for the 40% of a cycle after closure and small elsewhere."""
-    corners, levels, small = [np.array([-1.0])], [np.array([1.0])], 3e-3
+    corners, levels, small = [np.array([-1.0])], [np.array([1.0])], 0.012
     for times in closures:
         if len(times) < 2:
             continue

@@ -171,11 +171,7 @@ def _add_harmonics(
     times, f0 = voice.track.times[voiced], voice.glottal_track.f0[voiced]
     of_flow = harmonics.harmonic_levels(flow, rate, times, f0)
     of_speech = harmonics.harmonic_levels(voice.speech(rate), rate, times, f0)
-    tracts = voice.tracts(method, rate)
-    used, position = np.unique(tracts.index_at(times), return_inverse=True)
-    centres, widths = (
-        part[position] for part in harmonics.formants(tracts.polynomials[used], rate)
-    )
+    centres, widths = harmonics.formants(voice.tracts(method, rate).poles_at(times), rate)
     measures = {}
     numbers: dict[str, np.ndarray | int] = {"h1h5k_db": np.round(5000 / f0)}
     if rate == FRAME_RATE_HZ:

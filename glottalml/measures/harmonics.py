@@ -3,6 +3,7 @@
 import numpy as np
 
 from glottalml.dsp.jit import kernel
+from glottalml.dsp.poles import centres_and_widths
 
 _USABLE = 0.475  # of the rate: above this, anti-aliasing filters lower a harmonic
 _HRF_TOP_HZ, _SHR_TOP_HZ = 3500.0, 1250.0
@@ -81,19 +82,15 @@ def subharmonic_ratio(
     return halves[:, 0::2].sum(axis=1) / halves[:, 1::2].sum(axis=1)
 
 
-def formants(polynomials: np.ndarray, rate: float) -> tuple[np.ndarray, np.ndarray]:
+def formants(poles: np.ndarray, rate: float) -> tuple[np.ndarray, np.ndarray]:
     """Frequencies and bandwidths in Hz of each inverse filter's resonances, padded with NaN."""
-    order = polynomials.shape[1] - 1
-    companions = np.tile(np.eye(order, k=-1), (len(polynomials), 1, 1))
-    companions[:, 0] = -polynomials[:, 1:] / polynomials[:, :1]
-    poles = np.linalg.eigvals(companions)
-    frequencies = np.angle(poles) * rate / (2 * np.pi)
-    bandwidths = np.abs(np.log(np.abs(poles) + 1e-12)) * rate / np.pi
+    frequencies, bandwidths = centres_and_widths(poles, rate)
+    bandwidths = np.abs(bandwidths)
     resonant = (
         (frequencies > _LOWEST_FORMANT_HZ) & (poles.imag > 0) & (bandwidths < _WIDEST_FORMANT_HZ)
     )
     frequencies = np.where(resonant, frequencies, np.nan)
-    rising = np.argsort(frequencies, axis=1)[:, : order // 2]
+    rising = np.argsort(frequencies, axis=1)[:, : poles.shape[1] // 2]
     return np.take_along_axis(frequencies, rising, 1), np.take_along_axis(bandwidths, rising, 1)
 
 
