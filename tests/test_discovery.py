@@ -14,19 +14,32 @@ def run(tmp_path, voices, name, settings):
     return gm.run_recipe(gm.load_recipe(name, settings), manifest, tmp_path / "run", jobs=1).metrics
 
 
-@pytest.mark.parametrize(("at", "name"), [(0.55, "opening"), (0.15, "the closed phase")])
-def test_the_cohort_figure_points_at_a_planted_phase(tmp_path, at, name):
-    def bump(phase):
-        return 0.25 * np.exp(-(((phase - at) / 0.035) ** 2))
-
+def planted_run(tmp_path, plant):
     voices = [
-        (speaker_voice(k, plant=bump if k % 2 else None), person(k, k % 2)) for k in range(30)
+        (speaker_voice(k, plant=plant if k % 2 else None), person(k, k % 2)) for k in range(30)
     ]
-    metrics = run(tmp_path, voices, "covid_vowels", SMALL)
-    for profile in ("residual", "attention"):
-        assert metrics["cycle"][profile]["peak"]["phase"] == pytest.approx(at, abs=0.11)
-    assert metrics["cycle"]["residual"]["peak"]["name"] == name
+    return run(tmp_path, voices, "covid_vowels", SMALL)
+
+
+@pytest.mark.parametrize(("at", "name"), [(0.53, "opening"), (0.93, "closing")])
+def test_the_attention_points_at_a_planted_burst(tmp_path, at, name):
+    rng = np.random.default_rng(0)
+    metrics = planted_run(
+        tmp_path,
+        lambda phase: (
+            0.05 * np.exp(-(((phase - at) / 0.04) ** 2)) * rng.standard_normal(len(phase))
+        ),
+    )
+    peak = metrics["cycle"]["attention"]["peak"]
+    assert (peak["phase"], peak["name"]) == (pytest.approx(at, abs=0.08), name)
     assert metrics["faithfulness"]["faithful"]
+
+
+def test_the_residual_points_at_a_planted_bump(tmp_path):
+    metrics = planted_run(tmp_path, lambda phase: 0.12 * np.exp(-(((phase - 0.15) / 0.035) ** 2)))
+    for profile in ("residual", "attention"):
+        peak = metrics["cycle"][profile]["peak"]
+        assert (peak["phase"], peak["name"]) == (pytest.approx(0.15, abs=0.05), "the closed phase")
 
 
 def vowels(planted):

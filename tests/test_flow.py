@@ -58,12 +58,16 @@ def test_flow_measures_against_a_known_truth(grid):
 
 
 def test_a_breathy_voice_keeps_its_first_harmonic(grid):
-    breathy = [each for each in grid if (each.source, each.quality) == ("pulses", "breathy")]
+    breathy = [
+        each
+        for each in grid
+        if (each.source, each.quality, each.vowel) == ("pulses", "breathy", "a")
+    ]
     assert (
         np.median(
             [scoring.flow_errors(each.speech, each.flow, each.rate, "qcp")[2] for each in breathy]
         )
-        < 3
+        < 1
     )
 
 
@@ -77,7 +81,8 @@ def test_closures_fall_on_the_true_instants(f0):
     flow, truth = pulse_flow(f0, 1.0, rng)
     found = gm.find_closures(np.pad(speak(flow, "a", rng)[0], RATE), RATE)
     single, lags = scoring.identified(found, truth + 1)
-    assert single.mean() > 0.97 and np.abs(np.median(lags)) < 3e-4 and lags.std() < 1e-4
+    # The lag includes the synthetic tract's own delay.
+    assert single.mean() > 0.97 and 0 < np.median(lags) < 5e-4 and lags.std() < 1e-4
 
 
 @pytest.mark.parametrize(

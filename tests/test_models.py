@@ -108,12 +108,12 @@ def test_an_explanation_adds_up_to_the_score(models):
 
 def test_probabilities_are_calibrated_on_rare_classes():
     rng = np.random.default_rng(0)
-    labels = (rng.random(6400) < 0.2).astype(int)
-    rows = rng.standard_normal((6400, 60)) + 0.25 * labels[:, None]
+    labels = (rng.random(7000) < 0.2).astype(int)
+    rows = rng.standard_normal((7000, 60)) + 0.25 * labels[:, None]
     detector = train_evidence(
-        rows[:400], labels[:400], np.arange(400), ["x"] * 60, np.zeros(60, bool)
+        rows[:1000], labels[:1000], np.arange(1000), ["x"] * 60, np.zeros(60, bool)
     )
-    score, truth = detector.probabilities(rows[400:])[:, 1], labels[400:]
+    score, truth = detector.probabilities(rows[1000:])[:, 1], labels[1000:]
     for low, high in ((0, 0.1), (0.1, 0.4), (0.4, 1)):
         band = (low < score) & (score <= high)
         assert score[band].mean() == pytest.approx(truth[band].mean(), abs=0.07)

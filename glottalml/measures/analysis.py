@@ -207,6 +207,8 @@ def _explain_gaps(row: dict[str, Any], rate: float) -> None:
         missing = [name for name in missing if not name.endswith("h1h5k_db")]
     if row["glottal_f0_hz"] > 1.5 * row["f0_hz"]:
         notes.append("F0, jitter and shimmer follow a subharmonic of glottal_f0_hz")
+    if row["f1_hz"] < 2 * row["glottal_f0_hz"]:
+        notes.append("F1 is below the second harmonic, where tract and flow are hard to tell apart")
     if missing:
         reason = f"too few regular cycles for {', '.join(missing)}"
         if set(missing) & set(COLUMNS[:8]):

@@ -58,6 +58,6 @@ def _extract(subject: Subject, recipe: Recipe) -> Extract:
         facts={
             "sample rate": f"{voice.rate:g}",
             "duration": f"{voice.length / voice.rate:.2f}",
-            "polarity": "inverted" if voice.sign < 0 else "upright",
+            "estimated polarity": "inverted" if voice.sign < 0 else "upright",
         },
     )
