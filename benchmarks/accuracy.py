@@ -104,9 +104,7 @@ def fit():
         correlations, steps, floored = [], [], []
         for recording in read_recordings(data_folder() / corpus):
             pair = gm.dual_flow(*gm.load_audio(recording.file))
-            correlations += [
-                np.corrcoef(a, b)[0, 1] for a, b in zip(pair.filtered, pair.modelled, strict=True)
-            ]
+            correlations += list(scoring.correlations(pair))
             steps += list(np.abs(np.diff([pair.alpha, pair.beta, pair.delta])).T)
             floored += list(pair.beta < 0.0401)
         print(

@@ -6,6 +6,7 @@ from scipy.signal import butter, find_peaks, sosfiltfilt
 
 import glottalml as gm
 from benchmarks.peers import fold_motion
+from glottalml.dsp.frames import standardise
 
 
 def egg_closures(egg, rate):
@@ -73,3 +74,8 @@ def oscillator_frames(rng, count, settled=True, noise=0.0):
         frames.append(flow + noise * flow.std() * rng.standard_normal(400))
         truths.append(truth)
     return np.array(frames), np.array(truths)
+
+
+def correlations(pair):
+    """Between the two flows of each frame. A flat model counts as 0."""
+    return (standardise(pair.filtered) * standardise(pair.modelled)).mean(axis=1)

@@ -14,17 +14,19 @@ from glottalml.models.training import choose_device
 
 @pytest.mark.parametrize(
     ("layers", "kernel", "streams", "length"),
-    [(2, 5, 2, 400), (1, 3, 2, 50), (3, 3, 1, 37), (2, 7, 5, 41), (2, 9, 3, 30), (2, 1, 2, 9)],
+    [(2, 5, 2, 400), (1, 3, 2, 50), (3, 3, 1, 37), (2, 7, 5, 41), (2, 13, 3, 30), (2, 1, 2, 9)],
 )
 def test_the_fast_cnn_is_the_conv2d_network(layers, kernel, streams, length):
     torch.manual_seed(0)
-    cnn, frames = StreamCNN(layers, kernel, 6).double(), torch.randn(3, streams, length).double()
+    cnn, frames = StreamCNN(layers, kernel, 6).double(), torch.randn(6, streams, length).double()
     cnn.adapt_to(frames.cumsum(2))
     fast, plain = cnn(frames), plain_cnn(cnn, frames)
     torch.testing.assert_close(fast, plain)
     torch.testing.assert_close(
         *(torch.autograd.grad(out.square().sum(), list(cnn.parameters())) for out in (fast, plain))
     )
+    with torch.no_grad():
+        torch.testing.assert_close(cnn.float()(frames.float()), plain.float(), atol=1e-3, rtol=0)
 
 
 def test_2ap_follows_its_equations():

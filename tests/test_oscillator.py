@@ -98,12 +98,7 @@ def test_dual_flow_keeps_to_the_phonation():
 
 def test_the_model_follows_real_flows(data):
     pairs = [gm.dual_flow(*gm.load_audio(file)) for file in sorted(data.glob("svd/*.wav"))[::10]]
-    correlations = [
-        np.corrcoef(a, b)[0, 1]
-        for pair in pairs
-        for a, b in zip(pair.filtered, pair.modelled, strict=True)
-    ]
-    assert np.median(correlations) > 0.95
+    assert np.median(np.concatenate([scoring.correlations(pair) for pair in pairs])) > 0.95
 
 
 def test_the_two_mass_model_needs_pressure_and_follows_tension():

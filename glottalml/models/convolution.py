@@ -13,7 +13,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 _WHITENING_FLOOR = 1e-5  # of the strongest direction's power
-_POINTS = np.array([0, 1, -1, 2, -2, 0.5, -0.5])  # and infinity: tiles of eight samples
+_SCORED_AT_ONCE = 4  # frames whose activations stay in a processor's cache
+_POINTS = np.array([0, 1, -1, 2, -2, 0.5, -0.5, 1.5, -1.5, 0.75, -0.75])  # and infinity
 
 
 class StreamCNN(nn.Module):
@@ -55,26 +56,27 @@ class StreamCNN(nn.Module):
         patches = functional.pad(patches.reshape(batch, length, -1), (0, 1), value=1.0)
         weight, bias = _stack_rows(first, streams)
         opening = torch.cat([torch.tensordot(self.whitening, weight, 1).flatten(0, 1), bias[None]])
+        closing, offset = _stack_rows(self.reduce, streams)
         if not deeper:
-            return self._reduce((patches @ opening).relu_(), streams).transpose(1, 2)
+            return ((patches @ opening).relu_() @ closing[0] + offset).transpose(1, 2)
 
         spread, lift, gather = (matrix.to(frames) for matrix in _winograd(self.kernel))
         step, size = gather.shape
-        # The first layer is so cheap that it runs on the overlapping tiles, not before them.
-        tiles = (_tile(patches, size, step) @ opening).relu_()
-        for layer in deeper:
-            weight, bias = _stack_rows(layer, streams)
-            spectra = (spread @ tiles.flatten(1)).view(size, -1, tiles.shape[-1])
-            products = torch.bmm(spectra, torch.tensordot(lift, weight, 1))
-            out = (gather @ products.flatten(1)).view(step, -1, len(bias))
-            out = (out + bias).relu_()
-            if layer is not deeper[-1]:
-                tiles = _tile(_untile(out, batch, length), size, step)
-        return _untile(self._reduce(out, streams), batch, length).transpose(1, 2)
-
-    def _reduce(self, features: Tensor, streams: int) -> Tensor:
-        weight, bias = _stack_rows(self.reduce, streams)
-        return features @ weight[0] + bias
+        stacked = (_stack_rows(layer, streams) for layer in deeper)
+        lifted = [(torch.tensordot(lift, weight, 1), bias) for weight, bias in stacked]
+        pieces = []
+        in_pieces = frames.is_cpu and not torch.is_grad_enabled()
+        for some in patches.split(_SCORED_AT_ONCE if in_pieces else batch):
+            # The first layer is so cheap that it runs on the overlapping tiles, not before them.
+            tiles = (_tile(some, size, step) @ opening).relu_()
+            for depth, (weight, bias) in enumerate(lifted, 1):
+                spectra = (spread @ tiles.flatten(1)).view(size, -1, tiles.shape[-1])
+                out = (gather @ torch.bmm(spectra, weight).flatten(1)).view(step, -1, len(bias))
+                out = (out + bias).relu_()
+                if depth < len(lifted):
+                    tiles = _tile(_untile(out, len(some), length), size, step)
+            pieces.append(_untile(out @ closing[0], len(some), length))
+        return (torch.cat(pieces) + offset).transpose(1, 2)
 
 
 def extend(frames: Tensor, samples: int) -> Tensor:

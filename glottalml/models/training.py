@@ -11,7 +11,7 @@ from glottalml.errors import InputError
 from glottalml.models.attention import AttentionNetwork, Trace
 from glottalml.models.settings import Architecture, Training
 
-_CHUNK = 16  # frames whose activations fit the processor's cache
+_CHUNK = 40  # frames
 
 
 def choose_device(name: str) -> torch.device:
