@@ -36,9 +36,14 @@ def closures():
             "EGG": gm.find_closures(egg, rate, "egg"),
         }
         for source, times in found.items():
-            hits.setdefault((kind, source), []).extend(scoring.identified(times, truth)[0])
-    for (kind, source), single in hits.items():
-        print(f"closures, {kind}, {source}: {100 * np.mean(single):.1f}% of {len(single)} cycles")
+            hits.setdefault((kind, source), []).append(scoring.identified(times, truth))
+    for (kind, source), files in hits.items():
+        single, lags = map(np.concatenate, zip(*files, strict=True))
+        near = np.mean(np.abs(lags - np.median(lags)) < 5e-4)
+        print(
+            f"closures, {kind}, {source}: {single.mean():.2%} of {len(single)} cycles, "
+            f"{near:.0%} within 0.5 ms of the usual lag"
+        )
 
 
 def polarity():

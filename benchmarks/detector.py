@@ -66,7 +66,7 @@ def features(file):
     samples, rate = gm.load_audio(file)
     lower, low_rate = gm.load_audio(file, min(rate, 16000))
     found = {"clean": gm.describe(samples, rate), "fit": fit_features(samples, rate)}
-    found["eGeMAPS"] = np.nan_to_num(peers.egemaps(lower, low_rate))
+    found["eGeMAPS"] = np.nan_to_num(peers.egemaps(*gm.load_audio(file, 16000)))
     for spoil in (as_mp3, with_noise, other_microphone):
         try:
             found[spoil.__name__] = gm.describe(spoil(lower, low_rate), low_rate)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import numpy as np
 
@@ -11,7 +12,7 @@ _NUMBER = re.compile(r"([-+]?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)\s*(?:\+|y|yo|yrs?|ye
 
 def as_numbers(cells: Sequence[str]) -> np.ndarray:
     """NaN where a cell is not a number. A decimal comma and a unit of years are understood."""
-    found = (_NUMBER.fullmatch(cell.strip().casefold()) for cell in cells)
+    found = (_NUMBER.fullmatch(normalize("NFKC", cell).strip().casefold()) for cell in cells)
     numbers = np.array([float(match[1].replace(",", ".")) if match else np.nan for match in found])
     return np.where(np.abs(numbers) < 1e30, numbers, np.nan)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from unicodedata import normalize
 
 from glottalml.errors import InputError
 
@@ -18,7 +19,7 @@ _NEGATIVE = (
 
 def label_key(label: str) -> str:
     """A label without its letter case, its kind of space, or a spreadsheet's ".0"."""
-    spaced = re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", label.strip().casefold())
+    spaced = re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", normalize("NFKC", label).strip().casefold())
     return re.sub(r"^(\d+)[.,]0+$", r"\1", spaced)
 
 

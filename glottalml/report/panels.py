@@ -31,7 +31,7 @@ def plot_panels(
     ]
     streams.legend(lines, names, ncols=4, loc="upper right", borderaxespad=0, handlelength=1)
     streams.set(title="1  Streams")
-    streams.margins(y=0.25)
+    streams.set_ylim(top=panels.streams.max() + 0.35 * np.ptp(panels.streams))
 
     image = first.imshow(
         panels.stream_attention,
