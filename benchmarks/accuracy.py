@@ -51,7 +51,8 @@ def polarity():
     right = np.array([Voice(vowel.speech, vowel.rate).sign == 1 for vowel in grid])
     on_i = right[[vowel.vowel == "i" for vowel in grid]]
     print(
-        f"polarity, synthetic: {100 * right.mean():.1f}% of {len(right)}; /i/ {100 * on_i.mean():.1f}%"
+        f"polarity, synthetic: {100 * right.mean():.1f}% of {len(right)}; /i/ "
+        f"{100 * on_i.mean():.1f}%"
     )
     print(
         "polarity, VocalTractLab:",
@@ -78,17 +79,15 @@ def flow():
         for name in ("pulses", "two-mass", "all"):
             medians = np.median(errors[(sources == name) | (name == "all")], axis=0)
             print(
-                f"flow, {method}, {name}: NAQ {{:.1f}}% (whole band {{:.1f}}%), H1–H2 {{:.2f}} dB, spread {{:.1f}} dB".format(
-                    *medians
-                )
+                f"flow, {method}, {name}: NAQ {{:.1f}}% (whole band {{:.1f}}%), H1–H2 {{:.2f}} "
+                f"dB, spread {{:.1f}} dB".format(*medians)
             )
         errors = np.median(
             np.concatenate([_running_errors(*each, method) for each in tract_lab()]), axis=0
         )
         print(
-            f"flow, {method}, VocalTractLab: NAQ {{:.1f}}% (whole band {{:.1f}}%), H1–H2 {{:.2f}} dB, spread {{:.1f}} dB".format(
-                *errors
-            )
+            f"flow, {method}, VocalTractLab: NAQ {{:.1f}}% (whole band {{:.1f}}%), H1–H2 {{:.2f}} "
+            f"dB, spread {{:.1f}} dB".format(*errors)
         )
 
 
@@ -113,7 +112,8 @@ def fit():
             steps += list(np.abs(np.diff([pair.alpha, pair.beta, pair.delta])).T)
             floored += list(pair.beta < 0.0401)
         print(
-            f"fit, {corpus}: median correlation {np.median(correlations):.3f}; change of α, β, |Δ| between "
+            f"fit, {corpus}: median correlation {np.median(correlations):.3f}; change of α, β, "
+            f"|Δ| between "
             f"frames {np.median(steps, axis=0).round(3)}; β at its bound in {np.mean(floored):.0%}"
         )
     for settled, noise in ((False, 0), (True, 0), (True, 0.03)):
@@ -121,7 +121,8 @@ def fit():
         found = gm.fit_oscillator(frames, 8000)
         errors = np.abs(np.column_stack([found.alpha, found.beta, found.delta]) - truth)
         print(
-            f"recovery, {'limit cycle' if settled else 'onset'}, noise {noise}: median and 90th percentile",
+            f"recovery, {'limit cycle' if settled else 'onset'}, noise {noise}: median and 90th "
+            f"percentile",
             *np.percentile(errors, [50, 90], axis=0).round(3),
         )
 
@@ -137,8 +138,10 @@ def praat():
         ours, theirs = (np.array([row[k][name] for row in rows]) for k in (0, 1))
         known = np.isfinite(ours + theirs)
         print(
-            f"Praat, {name}: {known.sum()} of {len(rows)} files, rank correlation {spearmanr(ours[known], theirs[known])[0]:.3f}, "
-            f"median difference {np.median((ours - theirs)[known]):+.3f}, within 1% on {np.mean(np.abs(ours / theirs - 1) < 0.01):.1%}"
+            f"Praat, {name}: {known.sum()} of {len(rows)} files, rank correlation "
+            f"{spearmanr(ours[known], theirs[known])[0]:.3f}, "
+            f"median difference {np.median((ours - theirs)[known]):+.3f}, within 1% on "
+            f"{np.mean(np.abs(ours / theirs - 1) < 0.01):.1%}"
         )
 
 

@@ -160,9 +160,8 @@ if __name__ == "__main__":
             for key in splits[0] if title == "all speakers" else ("clean", "eGeMAPS"):
                 means = np.mean([split[key] for split in splits], axis=0)
                 print(
-                    f"{name}, {title}, {key}: AUC {{:.3f}}, matched {{:.3f}}, healthy speakers' mean score {{:.2f}}".format(
-                        *means
-                    )
+                    f"{name}, {title}, {key}: AUC {{:.3f}}, matched {{:.3f}}, healthy speakers' "
+                    f"mean score {{:.2f}}".format(*means)
                 )
         found = corpus.scores(design, aside)
         for key in ("clean", "eGeMAPS"):
@@ -170,5 +169,6 @@ if __name__ == "__main__":
                 Scored(found[key], corpus.labels[aside], corpus.speakers[aside]).by_speaker()
             )
             print(
-                f"{name}, {summary['cases']} set aside, {key}: AUC {summary['auc']:.3f} {np.round(summary['interval'], 2)}"
+                f"{name}, {summary['cases']} set aside, {key}: AUC {summary['auc']:.3f} "
+                f"{np.round(summary['interval'], 2)}"
             )

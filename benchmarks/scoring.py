@@ -10,7 +10,7 @@ from glottalml.dsp.frames import standardise
 
 
 def egg_closures(egg, rate):
-    """Peaks of the EGG's slope, by SciPy alone, so that the truth shares no code with the estimate."""
+    """Peaks of the EGG's slope, by SciPy alone, so that no code is shared with the estimate."""
     slope = np.gradient(sosfiltfilt(butter(3, (60, 3000), "band", fs=rate, output="sos"), egg))
     slope *= np.sign(np.mean(slope**3))
     peaks, _ = find_peaks(slope, height=0.35 * np.percentile(slope, 99.8), distance=rate / 650)
@@ -18,7 +18,7 @@ def egg_closures(egg, rate):
 
 
 def identified(found, truth):
-    """For each regular true cycle, whether it holds exactly one closure, and those closures' lags."""
+    """For each regular true cycle, whether it holds exactly one closure, and their lags."""
     before, after = np.diff(truth)[:-1], np.diff(truth)[1:]
     regular = (np.maximum(before, after) < 0.02) & (np.abs(np.log(before / after)) < 0.3)
     centres = truth[1:-1][regular]

@@ -50,8 +50,10 @@ def fit(files):
     residuals = np.array([peers.scipy_fit(frame.astype(float), 8000) for frame in some])
     theirs, own = (time.process_time() - start) / len(some), gm.fit_oscillator(some, 8000).residual
     print(
-        f"fit: {1000 * ours:.3f} ms a frame, {theirs / ours:.0f}× SciPy ({theirs:.2f} s); mean residual "
-        f"{own.mean():.3f} against {residuals.mean():.3f}, lower on {(own < residuals).sum()} of {len(some)}"
+        f"fit: {1000 * ours:.3f} ms a frame, {theirs / ours:.0f}× SciPy ({theirs:.2f} s); mean "
+        f"residual "
+        f"{own.mean():.3f} against {residuals.mean():.3f}, lower on {(own < residuals).sum()} of "
+        f"{len(some)}"
     )
 
 
@@ -77,7 +79,8 @@ def training_step(batch=8, steps=20):
     )
     for name, value in seconds.items():
         print(
-            f"training step, {name}: {1000 * value / steps / batch:.2f} ms a frame ({value / seconds['ours']:.1f}×)"
+            f"training step, {name}: {1000 * value / steps / batch:.2f} ms a frame "
+            f"({value / seconds['ours']:.1f}×)"
         )
 
 

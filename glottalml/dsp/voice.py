@@ -77,7 +77,7 @@ class Voice:
         """The closure times of each voiced stretch."""
         if not self.track.voiced.any():
             return []
-        # A closure is a sharp rise of the derivative from a deep trough. A ripple has only the rise.
+        # At closure the derivative rises sharply from a deep trough. A ripple has only the rise.
         derivative = self.derivative("iaif")
         excitation = np.gradient(derivative) - np.float32(0.35) * np.roll(derivative, 1)
         return pick_closures(excitation, self.glottal_track)
