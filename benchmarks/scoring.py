@@ -7,6 +7,8 @@ from scipy.signal import butter, find_peaks, sosfiltfilt
 import glottalml as gm
 from benchmarks.peers import fold_motion
 from glottalml.dsp.frames import standardise
+from glottalml.physics import lab_session
+from glottalml.physics.neck_fit import BAND_HZ, band_spectrum
 
 
 def egg_closures(egg, rate):
@@ -79,3 +81,29 @@ def oscillator_frames(rng, count, settled=True, noise=0.0):
 def correlations(pair):
     """Between the two flows of each frame. A flat model counts as 0."""
     return (standardise(pair.filtered) * standardise(pair.modelled)).mean(axis=1)
+
+
+def flow_misfit(flow, truth):
+    """The norm of the difference from 60 to 1,100 Hz at the best delay, relative to the truth's."""
+    found, true = band_spectrum(flow), band_spectrum(truth)
+    shifts = np.exp(2j * np.pi * np.arange(-150, 151)[:, None] * 1e-5 * BAND_HZ)
+    return np.linalg.norm(found * shifts - true, axis=1).min() / np.linalg.norm(true)
+
+
+def neck_vowels(speaker, conditions, rng):
+    """Acceleration, oral flow and true flow at 8 kHz, and the steady part of each vowel."""
+    for condition in conditions:
+        string = lab_session.speak_string(speaker, *condition, rng)
+        sensed = soxr.resample(
+            string.accelerometer, lab_session.SENSOR_RATE_HZ * lab_session.SENSOR_CLOCK, 8000
+        )
+        sensed = sensed[round(8000 * lab_session.SENSOR_LEAD_S) :]
+        oral, truth = (
+            soxr.resample(string.flow, 20000, 8000),
+            soxr.resample(string.glottal_flow, 40000, 8000),
+        )
+        for first in range(1040, 8 * 3600, 3600):
+            yield (
+                *(signal[first : first + 3040] for signal in (sensed, oral, truth)),
+                slice(800, 2240),
+            )

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import settings
 
 import glottalml as gm
-from tests.voices import SMALL, person, speaker_voice, write_corpus
+from glottalml.tasks.synthetic import write_lab
+from tests.voices import SMALL, command, person, speaker_voice, write_corpus
 
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("quick")
@@ -31,6 +32,28 @@ def corpus(tmp_path_factory):
         for name in "ai"
     ]
     return write_corpus(tmp_path_factory.mktemp("corpus"), recordings)
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    """The manifest of three synthetic speakers' lab sessions."""
+    return write_lab(tmp_path_factory.mktemp("lab"), 3, seed=5, jobs=1)
+
+
+@pytest.fixture(scope="session")
+def calibration(lab, tmp_path_factory):
+    """The saved neck model of that lab's first speaker."""
+    path = tmp_path_factory.mktemp("neck") / "model"
+    command(
+        "train",
+        "pressure_neck",
+        "--data",
+        lab,
+        "--out",
+        path,
+        settings={"data.speaker": "synthetic001"},
+    )
+    return path
 
 
 @pytest.fixture(scope="session")

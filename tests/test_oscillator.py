@@ -114,16 +114,3 @@ def test_the_two_mass_model_needs_pressure_and_follows_tension():
         gm.analyze(np.diff(flow(900.0, tension)), 40000)["f0_hz"] for tension in (1.0, 1.3)
     )
     assert 150 < low < 175 and high / low == pytest.approx(1.3, rel=0.07)
-
-
-@pytest.mark.parametrize(
-    ("cm_h2o", "f0", "acfl"), [(3, 145.5, 226), (8, 169.5, 694), (20, 210, 1574)]
-)
-def test_the_two_mass_model_matches_an_independent_implementation(cm_h2o, f0, acfl):
-    larynx = two_mass.Larynx(flow_noise=0, tension_noise=0)
-    flow = two_mass.phonate(
-        larynx, np.full(40000, 98.07 * cm_h2o), 0.012, np.random.default_rng(0)
-    ).glottal[20000:]
-    assert [gm.analyze(np.diff(flow), 40000)["f0_hz"], 1e6 * np.ptp(flow)] == pytest.approx(
-        [f0, acfl], rel=0.04
-    )

@@ -117,3 +117,34 @@ def test_the_evidence_detector_explains_itself(open_page, models, tmp_path):
     page = open_page(tmp_path / "page.html")
     assert "positive" in page.inner_text("h1") and page.locator("#descriptors tr").count() == 13
     assert page.locator("audio").count() == 1
+
+
+def test_the_pressure_pages(open_page, lab, calibration, tmp_path):
+    recipe = gm.load_recipe("pressure_neck", {"data.speaker": "synthetic002"})
+    page = open_page(gm.run_recipe(recipe, lab, tmp_path / "run", jobs=1).folder / "report.html")
+    assert (
+        page.locator("img[alt^='Bland']").count() == 1
+        and page.locator("#features tr").count() == 10
+    )
+    recording = lab.parent / "synthetic001_modal_a_low_neck.flac"
+    result = command("pressure", "neck", calibration, recording, "--out", tmp_path / "day.csv")
+    assert open_page(tmp_path / "day.html").inner_text("h1") == result.stdout.splitlines()[0]
+
+
+def test_a_regressor_explains_itself(open_page, corpus, tmp_path):
+    command(
+        "train",
+        "covid_vowels",
+        "--data",
+        corpus,
+        "--out",
+        tmp_path / "model",
+        settings=SMALL | {"data.target": "age"},
+    )
+    command("explain", tmp_path / "model", corpus.parent / "0.wav", "--out", tmp_path / "page.html")
+    expected = gm.load_model(tmp_path / "model").explain(*gm.load_audio(corpus.parent / "0.wav"))
+    page = open_page(tmp_path / "page.html")
+    assert page.inner_text("h1") == f"Estimated age: {expected.prediction['score']:.3g}"
+    assert float(page.inner_text("#decision")) == pytest.approx(
+        expected.panels.score[expected.panels.most_decisive], rel=1e-3
+    )

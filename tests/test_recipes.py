@@ -14,6 +14,8 @@ def test_list_names_every_recipe():
         "attention_ablation",
         "covid_vowels",
         "pathology",
+        "pressure_attention",
+        "pressure_neck",
     ]
 
 

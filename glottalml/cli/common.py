@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from glottalml.errors import InputError
-from glottalml.io.atomic import check_output
+from glottalml.io.atomic import PathLike, check_output
 from glottalml.io.manifest import Recording
 from glottalml.io.tables import table_writer
 
@@ -43,18 +43,23 @@ def gather(
     paths: Sequence[str], tables: Sequence[Path], also_read: Sequence[str] = ()
 ) -> list[Recording]:
     """The recordings behind `paths`, once it is clear that no table would overwrite any input."""
-    from glottalml.io.audio import SUFFIXES
     from glottalml.io.inputs import collect_recordings
 
     recordings = collect_recordings(paths)
+    check_tables(tables, [*paths, *also_read, *(each.file for each in recordings)])
+    return recordings
+
+
+def check_tables(tables: Sequence[Path], inputs: list[PathLike]) -> None:
+    from glottalml.io.channels import SUFFIXES
+
     if len({table.resolve() for table in tables}) < len(tables):
         raise InputError("two outputs have the same name")
     for table in tables:
         # `--out *.wav` makes the first recording the output.
         if table.suffix.lower() in SUFFIXES:
             raise InputError("is named like a recording; give a .csv, .tsv or .xlsx file", table)
-        check_output(table, [*paths, *also_read, *(each.file for each in recordings)])
-    return recordings
+        check_output(table, inputs)
 
 
 def write_batch(out: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:

@@ -7,6 +7,7 @@ import click
 from glottalml import __version__
 from glottalml.cli.measuring import analyze, flow
 from glottalml.cli.models import explain, predict, train
+from glottalml.cli.pressure import pressure
 from glottalml.cli.recipes import recipe
 from glottalml.errors import InputError
 
@@ -21,7 +22,7 @@ class _Program(click.Group):
 
 @click.group(
     cls=_Program,
-    commands=[recipe, analyze, flow, train, predict, explain],
+    commands=[recipe, analyze, flow, train, predict, explain, pressure],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(__version__, prog_name="glottalml")

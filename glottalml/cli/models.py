@@ -1,6 +1,8 @@
 """`glottalml train`, `predict` and `explain`."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -18,9 +20,33 @@ from glottalml.io.atomic import check_output
 from glottalml.io.manifest import Recording
 from glottalml.io.tables import column_key
 
+if TYPE_CHECKING:
+    from glottalml.tasks.model import Model
+
 _SYNTHETIC = (
-    "This model was trained on synthetic voices, so its scores say nothing about any disease."
+    "This model was trained on synthetic voices, so its scores say nothing about real people."
 )
+
+_with_option = click.option(
+    "--with",
+    "cells",
+    multiple=True,
+    metavar="COLUMN=VALUE",
+    help="What the model also takes, as in age=54 or scale=20.",
+)
+
+
+def _voice_model(path: str, device: str) -> "Model":
+    from glottalml.tasks.loading import load_model
+    from glottalml.tasks.model import Model
+
+    if not isinstance(model := load_model(path, device), Model):
+        raise InputError("is a neck sensor's calibration; use `glottalml pressure neck`", path)
+    return model
+
+
+def _columns(cells: tuple[str, ...]) -> dict[str, str]:
+    return {column_key(key): value for key, value in parse_settings(cells).items()}
 
 
 @click.command()
@@ -40,22 +66,20 @@ def train(
     jobs: int | None,
     device: str,
 ) -> None:
-    """Train the detector of the recipe or TOML file NAME on all the data, and save it."""
-    from glottalml.report.findings import skipped_finding
-    from glottalml.tasks.recipe_files import load_recipe
-    from glottalml.tasks.summaries import counts
-    from glottalml.tasks.training import train_on_corpus
+    """Train the model of the recipe or TOML file NAME on all the data, and save it."""
+    from glottalml.tasks.recipe_files import as_recipe, load_recipe
+    from glottalml.tasks.training import train_and_count
 
-    recipe = load_recipe(name, parse_settings(settings))
-    check_output(out, [name, data or recipe.data.path])
+    recipe = as_recipe(load_recipe(name, parse_settings(settings)), data)
+    check_output(out, [name, recipe.data.path])
     if out.exists() and not overwrite:
         raise InputError("already exists; choose another --out, or pass --overwrite", out)
-    model, dataset = train_on_corpus(recipe, data, jobs, device)
+    model, used, skipped = train_and_count(recipe, jobs, device)
     model.save(out)
-    for each in dataset.skipped:
+    for each in skipped:
         click.echo(f"Skipped {each.path}: {each.reason}", err=True)
     click.echo(
-        f"{skipped_finding(counts(dataset))}\n"
+        f"Learned from {used} recordings or vowels, and skipped {len(skipped)}.\n"
         f"Wrote {out}. `glottalml recipe run` measures how good it is."
     )
     if model.synthetic:
@@ -66,17 +90,25 @@ def train(
 @click.argument("model_file", metavar="MODEL")
 @click.argument("paths", nargs=-1, required=True)
 @click.option("--out", type=Path, required=True, help="A row per file: .csv, .tsv or .xlsx.")
+@_with_option
 @jobs_option
 @device_option
 def predict(
-    model_file: str, paths: tuple[str, ...], out: Path, jobs: int | None, device: str
+    model_file: str,
+    paths: tuple[str, ...],
+    out: Path,
+    cells: tuple[str, ...],
+    jobs: int | None,
+    device: str,
 ) -> None:
     """Score files, folders or manifests with a saved model."""
-    from glottalml.tasks.model import load_model
     from glottalml.tasks.prediction import predict_files, prediction_columns
 
-    recordings = gather(paths, [out], [model_file])
-    model = load_model(model_file, device)
+    recordings = [
+        replace(each, columns=each.columns | _columns(cells))
+        for each in gather(paths, [out], [model_file])
+    ]
+    model = _voice_model(model_file, device)
     if model.synthetic:
         click.echo(_SYNTHETIC)
     write_batch(out, prediction_columns(model), predict_files(model, recordings, jobs))
@@ -86,13 +118,7 @@ def predict(
 @click.argument("model_file", metavar="MODEL")
 @click.argument("file")
 @click.option("--out", type=Path, required=True, help="An HTML page.")
-@click.option(
-    "--with",
-    "cells",
-    multiple=True,
-    metavar="COLUMN=VALUE",
-    help="What the model also takes, as in egg=a.egg or age=54.",
-)
+@_with_option
 @click.option("--gradients", is_flag=True, help="Draw integrated gradients beside the attention.")
 @click.option(
     "--audio", is_flag=True, help="Put the sound in the page. A voice identifies its speaker."
@@ -108,19 +134,17 @@ def explain(
     device: str,
 ) -> None:
     """Write a page that shows why a recording got its score."""
-    from glottalml.tasks.model import load_model
     from glottalml.tasks.prediction import write_explanation
 
     check_output(out, [model_file, file])
     if out.suffix.lower() not in (".html", ".htm"):
         raise InputError("the page is HTML; give a name that ends in .html", out)
-    model = load_model(model_file, device)
-    columns = {column_key(key): value for key, value in parse_settings(cells).items()}
+    model = _voice_model(model_file, device)
     prediction = write_explanation(
-        model, Recording(file, Path(file), columns=columns), out, gradients, audio
+        model, Recording(file, Path(file), columns=_columns(cells)), out, gradients, audio
     )
     click.echo(
-        f"Wrote {out}: score {prediction['score']:.3f}, decision {prediction['decision']!r}."
+        f"Wrote {out}: score {prediction['score']:.4g} ({prediction.get('decision') or prediction['target']})."
     )
     if model.synthetic:
         click.echo(_SYNTHETIC)

@@ -9,7 +9,7 @@ from glottalml.cli.common import data_option, device_option, jobs_option, parse_
 
 @click.group()
 def recipe() -> None:
-    """Cross-validate a detector on a corpus."""
+    """Cross-validate a model on a corpus."""
 
 
 @recipe.command("list")
@@ -75,19 +75,18 @@ def run(
         | {key: value for key, value in flags.items() if value is not None},
     )
     from glottalml.report.findings import SYNTHETIC, number, with_interval
-    from glottalml.tasks.detection import run_recipe
+    from glottalml.tasks.running import run_recipe
 
     done = run_recipe(chosen, data, out, jobs=jobs, device=device, overwrite=overwrite)
     metrics = done.metrics
     click.secho(metrics["finding"], bold=True)
     for warning in metrics["warnings"]:
         click.secho(f"Warning. {warning}", fg="yellow")
-    for level, area in metrics["auc"].items():
+    for level, area in metrics.get("auc", {}).items():
         spread = f"{number(area['fold_mean'], 3)} ± {number(area['fold_sd'], 3)}"
         click.echo(f"  AUC per {level:10}{with_interval(area, 3)}, over folds {spread}")
     click.echo("\n".join(metrics["notes"]))
     if metrics["synthetic"]:
-        click.echo(
-            f"{SYNTHETIC} For real voices, pass --data with a manifest of path, speaker and label."
-        )
+        wanted = "path, speaker and label" if "auc" in metrics else "your recordings"
+        click.echo(f"{SYNTHETIC} For real voices, pass --data with a manifest of {wanted}.")
     click.echo(f"Report: {done.folder / 'report.html'}")

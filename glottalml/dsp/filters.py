@@ -3,6 +3,7 @@
 import numpy as np
 import soxr
 from numpy.typing import ArrayLike
+from scipy import fft
 
 from glottalml.dsp.jit import kernel
 from glottalml.errors import InputError
@@ -79,6 +80,23 @@ def integrate(rows: np.ndarray, leak: float) -> np.ndarray:
             total = leak * total + rows[row, n]
             out[row, n] = total
     return out
+
+
+def lowpass(signal: np.ndarray, rate: float, cutoff_hz: float, order: int) -> np.ndarray:
+    """The magnitude of a Butterworth filter run both ways, without delay."""
+    margin = min(len(signal) - 1, round(order * rate / cutoff_hz))
+    size = fft.next_fast_len(len(signal) + 2 * margin, real=True)
+    gain = 1 / (1 + (fft.rfftfreq(size, 1 / rate) / cutoff_hz) ** (2 * order))
+    spectrum = fft.rfft(np.pad(signal, margin, mode="reflect"), size) * gain
+    return fft.irfft(spectrum, size)[margin : margin + len(signal)].astype(np.float32)
+
+
+def envelope(signal: np.ndarray, length: int) -> np.ndarray:
+    """The RMS over `length` samples around each sample."""
+    energy = np.cumsum(
+        np.pad(signal.astype(float) ** 2, (length // 2 + 1, length - length // 2 - 1))
+    )
+    return np.sqrt(np.maximum(energy[length:] - energy[:-length], 0) / length).astype(np.float32)
 
 
 def fit_length(signal: np.ndarray, length: int) -> np.ndarray:

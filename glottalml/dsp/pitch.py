@@ -49,8 +49,11 @@ class PitchTrack:
         return np.interp(times, self.times[self.voiced], self.f0[self.voiced])
 
 
-def track_pitch(speech: np.ndarray) -> PitchTrack:
-    """Track the F0 of high-passed 8 kHz speech by autocorrelation (Boersma, 1993)."""
+def track_pitch(speech: np.ndarray, formants: bool = True) -> PitchTrack:
+    """Track the F0 of high-passed 8 kHz speech by autocorrelation (Boersma, 1993).
+
+    If the signal has `formants`, weak stretches are checked for being their ringing.
+    """
     starts = np.arange(0, len(speech) - _WINDOW + 1, round(STEP_S * FRAME_RATE_HZ))
     times = (starts + _WINDOW / 2) / FRAME_RATE_HZ
     if not len(starts):
@@ -79,7 +82,8 @@ def track_pitch(speech: np.ndarray) -> PitchTrack:
     for first, end in runs(choice > 0):
         stretch = slice(first, end)
         if end - first < _SHORTEST_STRETCH or (
-            strength[stretch].mean() < _BEYOND_DOUBT
+            formants
+            and strength[stretch].mean() < _BEYOND_DOUBT
             and not _source_repeats(speech, starts[stretch], f0[stretch])
         ):
             f0[stretch] = np.nan

@@ -17,7 +17,7 @@ def speaker_folds(
     """
     _, speaker = np.unique(groups, return_inverse=True)
     holds = np.zeros(
-        (speaker.max(initial=-1) + 1, max(len(names), labels.max(initial=1) + 1)), bool
+        (speaker.max(initial=-1) + 1, max(len(names), labels.max(initial=0) + 1)), bool
     )
     holds[speaker, labels] = True
     sizes = holds.sum(axis=0)
@@ -27,8 +27,12 @@ def speaker_folds(
             f"too few speakers for {count} folds: the class {names[small] if names else small!r} "
             f"has {sizes[small]} with usable recordings, and needs at least {count}"
         )
-    strata = np.where(holds, sizes, np.inf).argmin(axis=1)
-    shuffled = np.random.default_rng(seed).permutation(len(holds))
-    folds = np.empty(len(holds), np.int64)
-    folds[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(holds)) % count
-    return folds[speaker]
+    return deal(np.where(holds, sizes, np.inf).argmin(axis=1), count, seed)[speaker]
+
+
+def deal(strata: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """A fold for each item, with each stratum spread as evenly as it can be."""
+    shuffled = np.random.default_rng(seed).permutation(len(strata))
+    folds = np.empty(len(strata), np.int64)
+    folds[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(strata)) % count
+    return folds

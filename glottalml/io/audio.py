@@ -31,31 +31,39 @@ def load_audio(path: PathLike, rate: int | None = None, channel: int | None = No
     `channel` picks one channel, counting from 1. Without it, copies of the same sound are averaged
     with their signs matched, and dead or unrelated channels are left out.
     """
-    try:
-        channels, native_rate = _decode(Path(path))
-        if not channels.size:
-            raise InputError("holds no samples")
-        _check_size(len(channels), channels.shape[1], native_rate)
-        if channel is not None:
-            if not 1 <= channel <= channels.shape[1]:
-                raise InputError(f"has no channel {channel}, only {channels.shape[1]}")
-            channels = channels[:, channel - 1 : channel]
-        if not np.isfinite(channels).all():
-            raise InputError("holds NaN or infinite samples")
-    except InputError as error:
-        raise InputError(error.reason, path) from error
-    except OSError as error:
-        raise InputError(f"cannot read: {error.strerror or error}", path) from error
+    channels, native_rate = load_channels(path)
+    if channel is not None:
+        if not 1 <= channel <= channels.shape[1]:
+            raise InputError(f"has no channel {channel}, only {channels.shape[1]}", path)
+        channels = channels[:, channel - 1 : channel]
+    if not np.isfinite(channels).all():
+        raise InputError("holds NaN or infinite samples", path)
     samples = _mix(channels)
     if rate is None or rate == native_rate:
         return samples, native_rate
     return soxr.resample(samples, native_rate, rate), rate
 
 
-def save_audio(path: PathLike, samples: np.ndarray, rate: int, subtype: str = "FLOAT") -> None:
-    """Write a WAV file."""
+def load_channels(path: PathLike) -> Decoded:
+    """(samples, channels) as they are in the file, and their rate."""
+    try:
+        channels, rate = _decode(Path(path))
+        if not channels.size:
+            raise InputError("holds no samples")
+        _check_size(len(channels), channels.shape[1], rate)
+    except InputError as error:
+        raise InputError(error.reason, path) from error
+    except OSError as error:
+        raise InputError(f"cannot read: {error.strerror or error}", path) from error
+    return channels, rate
+
+
+def save_audio(
+    path: PathLike, samples: np.ndarray, rate: int, subtype: str = "FLOAT", kind: str = "WAV"
+) -> None:
+    """Write a WAV file, or another `kind` that libsndfile knows."""
     with replacing(path) as scratch, scratch.open("wb") as file:
-        soundfile.write(file, samples, rate, subtype, format="WAV")
+        soundfile.write(file, samples, rate, subtype, format=kind)
 
 
 def wav_excerpt(
@@ -69,6 +77,13 @@ def wav_excerpt(
         file, 0.8 * excerpt / max(np.abs(excerpt).max(), 1e-20), 16000, "PCM_16", format="WAV"
     )
     return file.getvalue()
+
+
+def check_whole(sound: soundfile.SoundFile) -> None:
+    """Refuse a file that is shorter than its header says."""
+    short = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", sound.extra_info)
+    if short and int(short[2]) * 1.01 < int(short[1]) < _UNKNOWN_LENGTH:
+        raise InputError(f"truncated: {short[2]} of {short[1]} bytes of sound are there")
 
 
 def _check_size(frames: int, channels: int, rate: float) -> None:
@@ -96,9 +111,7 @@ def _decode(path: Path) -> Decoded:
     except (soundfile.LibsndfileError, TypeError):  # TypeError: a name that ends in .raw
         return _decode_ffmpeg(path)
     with sound:
-        short = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", sound.extra_info)
-        if short and int(short[2]) * 1.01 < int(short[1]) < _UNKNOWN_LENGTH:
-            raise InputError(f"truncated: {short[2]} of {short[1]} bytes of sound are there")
+        check_whole(sound)
         if not 0 < sound.frames < 2**62:  # written as a stream, with no length in the header
             return _decode_ffmpeg(path)
         _check_size(sound.frames, sound.channels, sound.samplerate)

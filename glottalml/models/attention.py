@@ -19,7 +19,7 @@ class Trace(NamedTuple):
     stream_attention: Tensor  # A₁, (batch, streams, time), summing to 1 over streams
     pooled: Tensor  # Z_p1, (batch, time)
     time_attention: Tensor  # A₂, (batch, time), summing to 1 over time
-    logit: Tensor  # of y, (batch,)
+    output: Tensor  # (batch,): the logit of y, or a scaled estimate
 
 
 class _DenseOverTime(nn.Module):
@@ -59,7 +59,7 @@ class AttentionNetwork(nn.Module):
             self.stream_value.weight.add_(torch.eye(streams) * 2)
 
     def forward(self, frames: Tensor) -> Tensor:
-        return self.trace(frames).logit
+        return self.trace(frames).output
 
     def trace(self, frames: Tensor) -> Trace:
         features = self.cnn(frames).transpose(1, 2)
@@ -69,8 +69,51 @@ class AttentionNetwork(nn.Module):
         if self.sandwich is not None:
             detected = detected + self.sandwich(detected[:, None])[:, 0]
         log_attention = self.time_attention(detected).log_softmax(1)
-        values = self.time_value(detected)
-        # log y − log(1 − y) for y = Σ A₂·σ(values), without rounding y to 0 or 1.
+        output = self._pool(log_attention, self.time_value(detected))
+        return Trace(over_streams, pooled, log_attention.exp(), output)
+
+    def adapt_to(self, frames: Tensor, targets: Tensor) -> None:
+        """Set what is fixed from a sample of the training data."""
+        self.cnn.adapt_to(frames)
+
+    def loss(self, output: Tensor, targets: Tensor) -> Tensor:
+        return functional.binary_cross_entropy_with_logits(output, targets)
+
+    def score(self, output: Tensor) -> Tensor:
+        return output.sigmoid()
+
+    def _pool(self, log_attention: Tensor, values: Tensor) -> Tensor:
+        """log y − log(1 − y) for y = Σ A₂·σ(values), without rounding y to 0 or 1."""
         log_yes = (log_attention + functional.logsigmoid(values)).logsumexp(1)
         log_no = (log_attention + functional.logsigmoid(-values)).logsumexp(1)
-        return Trace(over_streams, pooled, log_attention.exp(), log_yes - log_no)
+        return log_yes - log_no
+
+
+class RegressionNetwork(AttentionNetwork):
+    """The same network without its last sigmoid, on streams that may keep their level."""
+
+    def __init__(self, architecture: Architecture, streams: int, length: int) -> None:
+        super().__init__(architecture, streams, length)
+        self.usual_levels: Tensor
+        self.span: Tensor  # the lowest and the highest target in training
+        self.register_buffer("usual_levels", torch.ones(streams, 1))
+        self.register_buffer("span", torch.tensor([0.0, 1.0]))
+
+    def trace(self, frames: Tensor) -> Trace:
+        return super().trace(frames / self.usual_levels)
+
+    def adapt_to(self, frames: Tensor, targets: Tensor) -> None:
+        self.usual_levels.copy_(frames.square().mean((0, 2)).sqrt().clamp(min=1e-30)[:, None])
+        self.span.copy_(torch.stack([targets.min(), targets.max()]))
+        super().adapt_to(frames / self.usual_levels, targets)
+
+    def loss(self, output: Tensor, targets: Tensor) -> Tensor:
+        low, high = self.span
+        return functional.smooth_l1_loss(output, 4 * (targets - low) / (high - low) - 2, beta=0.5)
+
+    def score(self, output: Tensor) -> Tensor:
+        low, high = self.span.tolist()
+        return low + (high - low) * (output + 2) / 4
+
+    def _pool(self, log_attention: Tensor, values: Tensor) -> Tensor:
+        return (log_attention.exp() * values).sum(1)

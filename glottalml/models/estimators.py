@@ -1,11 +1,11 @@
-"""The two detectors as scikit-learn classifiers."""
+"""The detectors and the attention regressor as scikit-learn estimators."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from glottalml.errors import InputError
@@ -20,11 +20,11 @@ from glottalml.models.training import frame_scores, train_network
 _NETWORK, _TRAINING = Architecture(), Training()
 
 
-class AttentionClassifier(ClassifierMixin, BaseEstimator):
-    """The CNN with two-step attention, for two classes and any aligned streams.
+class _AttentionEstimator(BaseEstimator):
+    """The CNN with two-step attention, for any aligned streams.
 
     A sample of `X` is one frame, (streams, time), or one recording, (frames, streams, time).
-    Recordings of different lengths go in a list. Scale the streams to about unit variance.
+    Recordings of different lengths go in a list.
     """
 
     def __init__(
@@ -43,11 +43,7 @@ class AttentionClassifier(ClassifierMixin, BaseEstimator):
         self.epochs, self.batch_size, self.learning_rate = epochs, batch_size, learning_rate
         self.random_state, self.device = random_state, device
 
-    def fit(self, X: Any, y: ArrayLike) -> "AttentionClassifier":
-        recordings = _as_recordings(X)
-        self.classes_, labels = _as_classes(y, len(recordings))
-        if len(self.classes_) != 2:
-            raise InputError(f"the attention network takes two classes, not {len(self.classes_)}")
+    def _train(self, recordings: list[np.ndarray], labels: np.ndarray) -> Self:
         network = Architecture(
             layers=self.layers, kernel=self.kernel, filters=self.filters, pooling=self.pooling
         )
@@ -60,15 +56,10 @@ class AttentionClassifier(ClassifierMixin, BaseEstimator):
         )
         return self
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """A recording's probabilities are the mean of its frames'."""
+    def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         recordings = _as_recordings(X, self.frame_shape_)
-        return two_classes(np.array([frame_scores(self.network_, x).mean() for x in recordings]))
-
-    def predict(self, X: Any) -> np.ndarray:
-        chosen = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[chosen]
+        return np.array([frame_scores(self.network_, frames).mean() for frames in recordings])
 
     def explain(
         self, frames: ArrayLike, names: Sequence[str] = (), gradients: bool = False
@@ -78,6 +69,38 @@ class AttentionClassifier(ClassifierMixin, BaseEstimator):
         (checked,) = _as_recordings([frames], self.frame_shape_)
         names = names or [f"stream {k + 1}" for k in range(checked.shape[1])]
         return trace_panels(self.network_, checked, tuple(names), gradients)
+
+
+class AttentionClassifier(ClassifierMixin, _AttentionEstimator):
+    """For two classes. A sample is (streams, time) or (frames, streams, time), at unit variance."""
+
+    def fit(self, X: Any, y: ArrayLike) -> "AttentionClassifier":
+        recordings = _as_recordings(X)
+        self.classes_, labels = _as_classes(y, len(recordings))
+        if len(self.classes_) != 2:
+            raise InputError(f"the attention network takes two classes, not {len(self.classes_)}")
+        return self._train(recordings, labels)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """A recording's probabilities are the mean of its frames'."""
+        return two_classes(self._scores(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        chosen = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[chosen]
+
+
+class AttentionRegressor(RegressorMixin, _AttentionEstimator):
+    """For a number. Samples are as for `AttentionClassifier`, and may keep their level."""
+
+    def fit(self, X: Any, y: ArrayLike) -> "AttentionRegressor":
+        recordings, targets = _as_recordings(X), np.asarray(y, float)
+        if targets.shape != (len(recordings),) or not np.isfinite(targets).all():
+            raise InputError(f"expected {len(recordings)} finite targets")
+        return self._train(recordings, targets)
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._scores(X)
 
 
 class EvidenceClassifier(ClassifierMixin, BaseEstimator):

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from glottalml.models.attention import AttentionNetwork
+from glottalml.models.attention import AttentionNetwork, RegressionNetwork
 from glottalml.models.panels import Panels
 from glottalml.models.training import frame_scores, one_thread, trace_frames
 
@@ -16,13 +16,13 @@ def trace_panels(
 ) -> Panels:
     """The panels of (frames, streams, time), with integrated gradients if `gradients` is set."""
     shown = relevance(integrated_gradients(network, frames)) if gradients else None
-    return Panels(
-        names, frames.astype(np.float32), **trace_frames(network, frames), relevance=shown
-    )
+    span = tuple(network.span.tolist()) if isinstance(network, RegressionNetwork) else None
+    traced = trace_frames(network, frames)
+    return Panels(names, frames.astype(np.float32), **traced, relevance=shown, span=span)
 
 
 def integrated_gradients(network: AttentionNetwork, frames: np.ndarray) -> np.ndarray:
-    """What each sample of (frames, streams, time) adds to the logit, from a flat frame."""
+    """What each sample of (frames, streams, time) adds to the output, from a flat frame."""
     from captum.attr import IntegratedGradients
 
     given = torch.tensor(frames, dtype=torch.float32, device=next(network.parameters()).device)

@@ -14,8 +14,9 @@ class Panels:
     stream_attention: np.ndarray  # (frames, streams, time): sums to 1 over streams
     pooled: np.ndarray  # (frames, time): the first attention's output
     time_attention: np.ndarray  # (frames, time): sums to 1 over time
-    score: np.ndarray  # (frames,): the decision, from 0 to 1
+    score: np.ndarray  # (frames,): the decision, from 0 to 1, or the estimate
     relevance: np.ndarray | None = None  # (frames, time): integrated gradients, summing to 1
+    span: tuple[float, float] | None = None  # of a regressor's targets in training
 
     def __len__(self) -> int:
         return len(self.score)
@@ -28,5 +29,10 @@ class Panels:
 
     @property
     def most_decisive(self) -> int:
-        """The frame that speaks most strongly for the side that the frames take together."""
+        """The frame that speaks most strongly for the side that the frames take together.
+
+        For a regressor it is the frame whose estimate is nearest to their mean.
+        """
+        if self.span:
+            return int(np.abs(self.score - self.score.mean()).argmin())
         return int(self.score.argmax() if self.score.mean() >= 0.5 else self.score.argmin())

@@ -5,10 +5,9 @@ from contextlib import contextmanager
 
 import numpy as np
 import torch
-from torch.nn import functional
 
 from glottalml.errors import InputError
-from glottalml.models.attention import AttentionNetwork, Trace
+from glottalml.models.attention import AttentionNetwork, RegressionNetwork, Trace
 from glottalml.models.settings import Architecture, Training
 
 _CHUNK = 40  # frames
@@ -46,19 +45,27 @@ def train_network(
     device: str = "cpu",
     on_step: Callable[[float], object] | None = None,
 ) -> AttentionNetwork:
-    """Train on recordings of shape (frames, streams, time), each labelled 0 or 1.
+    """Train on recordings of shape (frames, streams, time), labelled 0 or 1.
+
+    With floats as `labels` it trains a regressor.
 
     Neighbouring frames are nearly alike, so a batch takes single frames of different recordings,
     from both classes equally. `on_step` gets the share of the work that each step adds.
     """
     rng, where = np.random.default_rng(seed), choose_device(device)
     steps = max(10, training.epochs * max(len(recordings), 64) // training.batch_size)
-    order = _balanced_order(labels, steps * training.batch_size, rng).reshape(steps, -1)
+    regress = labels.dtype.kind == "f"
+    if regress and not np.ptp(labels):
+        raise InputError("the target is the same in all the training recordings")
+    classes = np.zeros(len(labels), np.int64) if regress else labels
+    order = _balanced_order(classes, steps * training.batch_size, rng).reshape(steps, -1)
+    targets = torch.tensor(labels, dtype=torch.float32)
     with torch.random.fork_rng(devices=[]), one_thread():
         torch.manual_seed(seed)
-        network = AttentionNetwork(architecture, *recordings[0].shape[1:])
+        kind = RegressionNetwork if regress else AttentionNetwork
+        network = kind(architecture, *recordings[0].shape[1:])
         sample = np.stack([recordings[k][len(recordings[k]) // 2] for k in order.ravel()[:512]])
-        network.cnn.adapt_to(torch.as_tensor(sample).float())
+        network.adapt_to(torch.as_tensor(sample).float(), targets)
         network.to(where)
         optimiser = torch.optim.AdamW(
             network.parameters(), weight_decay=training.weight_decay, fused=True
@@ -69,10 +76,8 @@ def train_network(
                 10 * done, (1 - done) / 0.9
             )
             frames = np.stack([recordings[k][rng.integers(len(recordings[k]))] for k in batch])
-            logits = network(torch.as_tensor(frames, device=where).float())
-            loss = functional.binary_cross_entropy_with_logits(
-                logits, torch.as_tensor(labels[batch]).to(logits)
-            )
+            output = network(torch.as_tensor(frames, device=where).float())
+            loss = network.loss(output, targets[batch].to(where))
             optimiser.zero_grad()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
@@ -84,26 +89,26 @@ def train_network(
 
 def _balanced_order(labels: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """`count` recordings that alternate between the classes, each class in shuffled rounds."""
-    order = np.empty(count, np.int64)
-    for label in (0, 1):
-        members, wanted = np.flatnonzero(labels == label), len(order[label::2])
+    order, classes = np.empty(count, np.int64), labels.max() + 1
+    for label in range(classes):
+        members, wanted = np.flatnonzero(labels == label), len(order[label::classes])
         rounds = [rng.permutation(members) for _ in range(wanted // len(members) + 1)]
-        order[label::2] = np.concatenate(rounds)[:wanted]
+        order[label::classes] = np.concatenate(rounds)[:wanted]
     return order
 
 
 def trace_frames(network: AttentionNetwork, frames: np.ndarray) -> dict[str, np.ndarray]:
-    """The fields of `Trace` for (frames, streams, time) as arrays, with the logit as `score`."""
+    """The fields of `Trace` for (frames, streams, time) as arrays, with the output as `score`."""
     where = next(network.parameters()).device
     with torch.no_grad(), one_thread():
         chunks = torch.tensor(frames, dtype=torch.float32).split(_CHUNK)
         traces = [network.trace(chunk.to(where)) for chunk in chunks]
     fields = zip(Trace._fields, zip(*traces, strict=True), strict=True)
     joined = {name: torch.cat(parts).cpu() for name, parts in fields}
-    joined["score"] = joined.pop("logit").double().sigmoid()
+    joined["score"] = network.score(joined.pop("output").double())
     return {name: values.numpy() for name, values in joined.items()}
 
 
 def frame_scores(network: AttentionNetwork, frames: np.ndarray) -> np.ndarray:
-    """The probability of class 1 for each of (frames, streams, time)."""
+    """The probability of class 1, or the estimate, for each of (frames, streams, time)."""
     return trace_frames(network, frames)["score"]

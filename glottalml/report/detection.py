@@ -9,9 +9,8 @@ import numpy as np
 from glottalml.evaluation.metrics import Scored
 from glottalml.models.panels import Panels
 from glottalml.report import figures
-from glottalml.report.pages import data_uri, render_page
+from glottalml.report.pages import figure_uris, render_page
 from glottalml.report.panels import plot_panels
-from glottalml.report.style import figure_bytes
 
 _FITTED = ("α, coupling", "β, damping", "|Δ|, asymmetry", "Residual of the fit")
 
@@ -51,19 +50,13 @@ def render_report(
     }
     for k, title in enumerate(_FITTED):
         drawn[f"fit{k}"] = figures.fitted_parameter(fits[:, k], speakers.labels, classes, title)
-    for name in {"residual", "attention"} & set(metrics["cycle"] or ()):
-        drawn[name] = figures.cycle(metrics["cycle"], name, classes)
+    drawn |= figures.attention_checks(metrics, classes)
     for name in {"subsets", "variants"} & set(metrics):
         drawn[name] = figures.comparison(metrics[name])
-    if "faithfulness" in metrics:
-        drawn["deletion"] = figures.deletion(metrics["faithfulness"])
     drawn |= {
         case.title: plot_panels(case.panels, classes) for case in cases if case.panels is not None
     }
-    images = {
-        name: data_uri(figure_bytes(figure, "svg", metrics["synthetic"]), "image/svg+xml")
-        for name, figure in drawn.items()
-    }
+    images = figure_uris(drawn, metrics["synthetic"])
     return render_page(
         "report.html",
         m=metrics,

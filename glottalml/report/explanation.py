@@ -38,10 +38,12 @@ def render_explanation(
     outline = np.array([np.maximum.reduceat(samples, edges), np.minimum.reduceat(samples, edges)])
     data: dict[str, Any] = {"duration": len(samples) / rate, "outline": _packed(outline[None])}
     if (panels := explanation.panels) is not None:
+        low, high = panels.span or (0, 1)
         second = [panels.time_attention] + ([] if panels.relevance is None else [panels.relevance])
         data |= {
             "times": explanation.times.round(4).tolist(),
-            "scores": panels.score.round(4).tolist(),
+            "scores": ((panels.score - low) / (high - low)).clip(0, 1).round(4).tolist(),
+            "shown": [f"{score:.4g}" if panels.span else f"{score:.2f}" for score in panels.score],
             "first": panels.most_decisive,
             "streams": _packed(panels.streams),
             "streamAttention": _packed(panels.stream_attention),

@@ -86,6 +86,19 @@ def _strip(axes: Axes, values: np.ndarray, labels: np.ndarray, classes: Sequence
     )
 
 
+def attention_checks(metrics: Section, classes: Sequence[str]) -> dict[str, Figure]:
+    """The profiles over the glottal cycle and the deletion curve, as far as a run has them."""
+    profiles = metrics.get("cycle") or {}
+    drawn = {
+        name: cycle(profiles, name, classes)
+        for name in ("residual", "attention")
+        if name in profiles
+    }
+    if "faithfulness" in metrics:
+        drawn["deletion"] = deletion(metrics["faithfulness"])
+    return drawn
+
+
 @styled
 def cycle(section: Section, name: str, classes: Sequence[str]) -> Figure:
     figure, phase, found = new_figure(5.2), section["phase"], section[name]
@@ -130,9 +143,7 @@ def deletion(section: Section) -> Figure:
             label=f"{name} instants",
         )
     axes.legend()
-    axes.set(
-        title="Deletion curve", xlabel="instants masked (%)", ylabel="probability of the true class"
-    )
+    axes.set(title="Deletion curve", xlabel="instants masked (%)", ylabel=section["measure"])
     return figure
 
 

@@ -7,7 +7,7 @@ from typing import Any
 Section = dict[str, Any]
 SYNTHETIC = (
     "These voices are synthetic, so the figures show that the method runs "
-    "and say nothing about any disease."
+    "and say nothing about real people."
 )
 
 
@@ -87,15 +87,15 @@ def audit_notes(audit: Section) -> Iterator[str]:
         yield f"The column {name!r} merely restates the label."
 
 
-def cycle_finding(metrics: Section, name: str) -> str:
-    peak, positive = metrics["cycle"][name]["peak"], metrics["counts"]["classes"][1]["name"]
+def cycle_finding(cycle: Section, name: str, positive: str) -> str:
+    peak = cycle[name]["peak"]
     if peak is None:
         return f"In the {name}, the groups do not clearly differ at any phase of the glottal cycle."
     direction = "higher" if peak["difference"] > 0 else "lower"
     return (
         f"In the {name}, the groups differ most at {peak['name']}, {peak['phase']:.0%} of the way "
         f"from one closure to the next, where it is {direction} "
-        f"in the class {positive!r}{'' if peak['clear'] else '; the exact place is uncertain'}."
+        f"in the group {positive!r}{'' if peak['clear'] else '; the exact place is uncertain'}."
     )
 
 

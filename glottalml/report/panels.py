@@ -24,14 +24,15 @@ def plot_panels(
         5, height_ratios=[3, 1.5, 1.5, 2, 0.5]
     )
     length = len(panels.pooled)
+    size = panels.streams.std() if panels.span else 1  # a calibrated level may be in any unit
     ms, names = 1000 * np.arange(length) / rate, [short(name, 12) for name in panels.names]
     lines = [
-        streams.plot(ms, stream, color=colour(k), lw=1.2)[0]
+        streams.plot(ms, stream / size, color=colour(k), lw=1.2)[0]
         for k, stream in enumerate(panels.streams)
     ]
     streams.legend(lines, names, ncols=4, loc="upper right", borderaxespad=0, handlelength=1)
     streams.set(title="1  Streams")
-    streams.set_ylim(top=panels.streams.max() + 0.35 * np.ptp(panels.streams))
+    streams.set_ylim(top=(panels.streams.max() + 0.35 * np.ptp(panels.streams)) / size)
 
     image = first.imshow(
         panels.stream_attention,
@@ -64,11 +65,14 @@ def plot_panels(
         axes.set_xlim(0, ms[-1])
         axes.tick_params(labelbottom=axes is second)
 
-    score = float(panels.score)
-    decision.barh(0, score - 0.5, left=0.5, color=colour(int(score >= 0.5)))
-    decision.axvline(0.5, color=GREY, lw=0.8)
-    decision.set(
-        title=f"5  Decision for this frame: {score:.2f}", xlim=(0, 1), yticks=[], xticks=[0, 0.5, 1]
-    )
-    decision.set_xticklabels([short(classes[0], 12), "0.5", short(classes[1], 12)])
+    score, (low, high) = float(panels.score), panels.span or (0, 1)
+    middle = (low + high) / 2
+    decision.barh(0, score - middle, left=middle, color=colour(int(score >= middle)))
+    decision.axvline(middle, color=GREY, lw=0.8)
+    decision.set(xlim=(low, high), yticks=[])
+    if panels.span:
+        decision.set_title(f"5  Estimate for this frame: {score:.4g}")
+    else:
+        decision.set_title(f"5  Decision for this frame: {score:.2f}")
+        decision.set_xticks([0, 0.5, 1], [short(classes[0], 12), "0.5", short(classes[1], 12)])
     return figure

@@ -23,6 +23,10 @@ from glottalml.tasks.recipe import Recipe
 SYNTHETIC_COLUMN = "synthetic"
 
 
+def is_synthetic(recording: Recording) -> bool:
+    return label_key(recording.columns.get(SYNTHETIC_COLUMN, "")) in ("true", "yes", "1")
+
+
 @dataclass(frozen=True)
 class Entry:
     recording: Recording
@@ -54,9 +58,7 @@ class Dataset:
 
     @property
     def synthetic(self) -> bool:
-        return any(
-            label_key(cell) in ("true", "yes", "1") for cell in self.column(SYNTHETIC_COLUMN)
-        )
+        return any(is_synthetic(entry.recording) for entry in self.entries)
 
     def column(self, name: str) -> list[str]:
         return [entry.recording.columns.get(name, "") for entry in self.entries]
@@ -89,13 +91,14 @@ class Listing:
     usable: list[tuple[Recording, int]]
     classes: list[str]
     skipped: list[Skipped]
+    distinct: bool = False  # known to hold no copies
 
 
 def list_corpus(source: str, recipe: Recipe, fewest: int) -> Listing:
     """Read and check a manifest or corpus, which needs `fewest` speakers in each class."""
     data, column = recipe.data, column_key(recipe.data.label)
     recordings = read_recordings(source, column)
-    _check_columns(recordings, recipe, source)
+    check_columns(recordings, recipe, source)
     ignored, vowels = (
         {label_key(name) for name in data.ignore},
         [vowel.casefold() for vowel in data.vowels],
@@ -131,7 +134,9 @@ def load_dataset(listing: Listing, recipe: Recipe, fewest: int, jobs: int | None
             skipped.append(Skipped(recording.path, found, label))
         else:
             entries.append(Entry(recording, label, found, recording.speaker))
-    dataset = _without_copies(Dataset(entries, listing.classes, skipped))
+    dataset = Dataset(entries, listing.classes, skipped)
+    if not listing.distinct:
+        dataset = _without_copies(dataset)
     speakers = [(entry.group, entry.label) for entry in dataset.entries]
     _check_size(speakers, dataset.classes, dataset.skipped, fewest, listing.source)
     return dataset
@@ -168,7 +173,7 @@ def _class_names(numbers: dict[str, int]) -> list[str]:
     return names if names[0] != names[1] else ["negative", "positive"]
 
 
-def _check_columns(recordings: list[Recording], recipe: Recipe, source: str) -> None:
+def check_columns(recordings: list[Recording], recipe: Recipe, source: str) -> None:
     present = sorted({name for recording in recordings for name in recording.columns})
     for name in extra_channels(recipe):
         if column_key(name) not in present:
@@ -176,7 +181,8 @@ def _check_columns(recordings: list[Recording], recipe: Recipe, source: str) -> 
             hint = f"did you mean {close[0]!r}?" if close else f"use {', '.join(BUILT_IN_STREAMS)}"
             raise InputError(f"has no column for the stream {name!r}; {hint}", source)
     needed = [
-        column_key(recipe.data.label),
+        column_key(recipe.data.target or recipe.data.label),
+        *["scale"] * bool(recipe.frames.keep_level),
         *recipe.evidence.inputs,
         *["vowel"][: len(recipe.data.vowels)],
     ]
@@ -196,6 +202,7 @@ def _check_size(
     )
     if counts.min() < fewest:
         small = int(counts.argmin())
+        whose = f"the class {classes[small]!r}" if classes[1:] else "it"
         lost = [each for each in skipped if each.label == small]
         why = (
             f"; {len(lost)} of its files were skipped, as {lost[0].path}: {lost[0].reason}"
@@ -203,7 +210,7 @@ def _check_size(
             else ""
         )
         raise InputError(
-            f"too few speakers: the class {classes[small]!r} has {counts[small]} with usable "
+            f"too few speakers: {whose} has {counts[small]} with usable "
             f"recordings, and needs at least {fewest}{why}",
             source,
         )

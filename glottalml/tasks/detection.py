@@ -1,6 +1,6 @@
 """A detection recipe from start to finish: corpus in, run folder out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,43 +9,19 @@ import numpy as np
 from glottalml.errors import InputError
 from glottalml.evaluation.comparison import compare
 from glottalml.evaluation.metrics import auc
-from glottalml.io.atomic import PathLike
 from glottalml.report import findings
 from glottalml.tasks import comparisons, summaries
 from glottalml.tasks.dataset import Dataset, list_corpus, load_dataset, unseen_part
 from glottalml.tasks.detection_outputs import report_page, run_tables
 from glottalml.tasks.detectors import check_device
 from glottalml.tasks.insight import Insight
-from glottalml.tasks.recipe import FORMAT_VERSION, Recipe
-from glottalml.tasks.recipe_files import load_recipe, recipe_text
-from glottalml.tasks.run_folder import as_json, choose_folder, library_versions, write_run
+from glottalml.tasks.recipe import Recipe
+from glottalml.tasks.run_folder import Results, run_header
 from glottalml.tasks.synthetic import write_cohort
 from glottalml.tasks.trials import Outcome, Trial, run_trials
 
 
-@dataclass(frozen=True)
-class Run:
-    folder: Path
-    metrics: dict[str, Any]  # as in `metrics.json`
-
-
-def run_recipe(
-    recipe: Recipe | PathLike,
-    data: PathLike | None = None,
-    out: PathLike | None = None,
-    *,
-    jobs: int | None = None,
-    device: str = "cpu",
-    overwrite: bool = False,
-) -> Run:
-    """Cross-validate a recipe's detector by speaker, and write the run folder.
-
-    `recipe` is a name, a TOML file or the result of `load_recipe`. `data` is a manifest or a known
-    corpus's folder; without any, the recipe runs on a synthetic cohort.
-    """
-    recipe = recipe if isinstance(recipe, Recipe) else load_recipe(recipe)
-    recipe = recipe.changed("data", path=str(data or recipe.data.path))
-    folder = choose_folder(out, recipe.name, overwrite)
+def run_detection(recipe: Recipe, folder: Path, jobs: int | None, device: str) -> Results:
     check_device(recipe, device)
     dataset, test = _load(recipe, folder, jobs)
     outcomes = _cross_validate(dataset, recipe, jobs, device)
@@ -64,16 +40,9 @@ def run_recipe(
     metrics["warnings"] = findings.confound_warnings(metrics)
     metrics["notes"] = list(findings.further_findings(metrics))
 
-    paths = {
-        key: str(Path(path).resolve())
-        for key in ("path", "test_path")
-        if (path := getattr(recipe.data, key))
-    }
-    resolved = recipe_text(recipe.changed("data", **paths))
     tables = run_tables(dataset, list(outcomes["repeats"].values()), metrics, tested)
     page = report_page(dataset, main, insight, metrics, recipe, tables["skipped.csv"][1])
-    write_run(folder, metrics, tables, {"recipe.toml": resolved, "report.html": page})
-    return Run(folder, as_json(metrics))
+    return Results(metrics, tables, page)
 
 
 def _load(recipe: Recipe, folder: Path, jobs: int | None) -> tuple[Dataset, Dataset | None]:
@@ -141,9 +110,8 @@ def _score_test(
 ) -> Outcome:
     both = Dataset(dataset.entries + test.entries, dataset.classes, [])
     folds = np.repeat([-1, 0], [len(dataset.entries), len(test.entries)])
-    return run_trials(both, recipe, [Trial(recipe, both.labels, folds, recipe.seed)], jobs, device)[
-        0
-    ]
+    trial = Trial(recipe, both.labels, folds, recipe.seed)
+    return run_trials(both, recipe, [trial], jobs, device)[0]
 
 
 def _metrics(
@@ -156,12 +124,10 @@ def _metrics(
     }
     repeats = [auc(cases) for cases in speakers["repeats"].values()]
     metrics = {
-        "format_version": FORMAT_VERSION,
+        **run_header(recipe),
         "synthetic": dataset.synthetic,
-        "recipe": recipe.name,
         "detector": recipe.title,
         "labels_shuffled": recipe.evaluation.shuffle_labels,
-        "versions": library_versions(),
         "counts": summaries.counts(dataset),
         **summaries.performance(main, recipe),
         "repeats": {"speaker_aucs": repeats, "mean": np.mean(repeats)},

@@ -1,6 +1,7 @@
 """A detection run's tables, and the material for its report."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from glottalml.tasks.detectors import score_cells
 from glottalml.tasks.insight import Insight, family_pushes, notable_cases
 from glottalml.tasks.recipe import Recipe
 from glottalml.tasks.recipe_files import recipe_text
-from glottalml.tasks.run_folder import Table
+from glottalml.tasks.run_folder import Table, as_table, skipped_table
 from glottalml.tasks.trials import Outcome
 
 
@@ -40,14 +41,12 @@ def run_tables(
                 | {"synthetic": dataset.synthetic}
                 for row in metrics[key]
             ]
-    skipped = [{"path": each.path, "reason": each.reason} for each in dataset.skipped]
+    skipped = list(dataset.skipped)
     if tested:
         rows["test_predictions.csv"] = _predictions(*tested)
-        skipped += [
-            {"path": each.path, "reason": f"test data: {each.reason}"} for each in tested[0].skipped
-        ]
-    return {name: (list(table[0]), table) for name, table in rows.items()} | {
-        "skipped.csv": (["path", "reason"], skipped)
+        skipped += [replace(each, reason=f"test data: {each.reason}") for each in tested[0].skipped]
+    return {name: as_table(table) for name, table in rows.items()} | {
+        "skipped.csv": skipped_table(skipped)
     }
 
 
@@ -63,6 +62,33 @@ def _predictions(dataset: Dataset, outcome: Outcome) -> list[dict[str, Any]]:
         | score_cells(scores, thresholds, dataset.classes)
         for entry, fold, scores, thresholds in zip(*parts, strict=True)
     ]
+
+
+def shown_case(
+    title: str,
+    dataset: Dataset,
+    row: int,
+    label: str,
+    score: float,
+    insight: Insight,
+    recipe: Recipe,
+) -> Case:
+    entry = dataset.entries[row]
+    case = Case(
+        title,
+        entry.recording.path,
+        entry.recording.speaker,
+        label,
+        score,
+    )
+    if row in insight.cases:
+        frame, case.panels = insight.cases[row]
+        case.time_s = entry.extract.times[frame]
+    else:
+        case.families = family_pushes(insight.families[row])
+    if recipe.report.audio:
+        case.wav = wav_excerpt(*load_audio(entry.recording.file), entry.extract.times[0] - 0.2)
+    return case
 
 
 def report_page(
@@ -81,22 +107,8 @@ def report_page(
         scores[shown], dataset.labels[shown], thresholds[shown]
     ).items():
         row = int(shown[place])
-        entry = dataset.entries[row]
-        case = Case(
-            title,
-            entry.recording.path,
-            entry.recording.speaker,
-            dataset.classes[entry.label],
-            scores[row],
-        )
-        if row in insight.cases:
-            frame, case.panels = insight.cases[row]
-            case.time_s = entry.extract.times[frame]
-        else:
-            case.families = family_pushes(insight.families[row])
-        if recipe.report.audio:
-            case.wav = wav_excerpt(*load_audio(entry.recording.file), entry.extract.times[0] - 0.2)
-        cases.append(case)
+        label = dataset.classes[dataset.labels[row]]
+        cases.append(shown_case(title, dataset, row, label, scores[row], insight, recipe))
     _, speaker = speaker_cases(dataset.speakers, dataset.labels)
     fits = mean_by(speaker, np.array([entry.extract.fit for entry in dataset.entries]))
     return render_report(metrics, outcome.recordings, fits, cases, skipped, recipe_text(recipe))

@@ -25,17 +25,24 @@ class AttentionDetector:
         """Training draws both classes equally often."""
         return np.array([0.5, 0.5])
 
-    def probabilities(self, frames: np.ndarray) -> np.ndarray:
-        """(frames, classes) from (frames, streams, time)."""
-        from glottalml.models.training import frame_scores
-
-        return two_classes(frame_scores(self.network, frames))
-
     def to_arrays(self) -> dict[str, np.ndarray]:
         return {name: value.cpu().numpy() for name, value in self.network.state_dict().items()}
 
 
 Detector = AttentionDetector | EvidenceDetector
+
+
+def outputs(detector: Detector, example: np.ndarray) -> np.ndarray:
+    """Each row's probabilities of the classes, or its estimate as the only column."""
+    if isinstance(detector, EvidenceDetector):
+        return detector.probabilities(example)
+    from glottalml.models.training import frame_scores
+
+    return as_columns(frame_scores(detector.network, example), hasattr(detector.network, "span"))
+
+
+def as_columns(scores: np.ndarray, estimates: bool) -> np.ndarray:
+    return scores[:, None] if estimates else two_classes(scores)
 
 
 def train_detector(
@@ -67,11 +74,12 @@ def restore_detector(
         return EvidenceDetector.from_arrays(arrays)
     import torch
 
-    from glottalml.models.attention import AttentionNetwork
+    from glottalml.models.attention import AttentionNetwork, RegressionNetwork
     from glottalml.models.training import choose_device
 
     with torch.random.fork_rng(devices=[]):
-        network = AttentionNetwork(recipe.network, len(recipe.frames.streams), FRAME_LENGTH)
+        kind = RegressionNetwork if recipe.data.target else AttentionNetwork
+        network = kind(recipe.network, len(recipe.frames.streams), FRAME_LENGTH)
     network.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
     return AttentionDetector(network.to(choose_device(device)).eval())
 

@@ -1,6 +1,6 @@
 """From a voice to a detector's input. Training and prediction both come through here."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,16 +25,7 @@ from glottalml.measures.quality import voiceless_reason
 from glottalml.physics.dual_flow import DualFlow, fit_frames
 from glottalml.tasks.recipe import Frames, Recipe
 
-_STREAMS: dict[str, Callable[["Subject", DualFlow, np.ndarray, Frames], np.ndarray]] = {
-    "filtered": lambda subject, pair, starts, frames: pair.filtered,
-    "modelled": lambda subject, pair, starts, frames: pair.modelled,
-    "residual": lambda subject, pair, starts, frames: pair.filtered - pair.modelled,
-    "derivative": lambda subject, pair, starts, frames: _cut(
-        subject.voice.derivative(frames.inverse_filter), starts
-    ),
-    "speech": lambda subject, pair, starts, frames: _cut(subject.voice.speech(), starts),
-}
-BUILT_IN_STREAMS = tuple(_STREAMS)
+BUILT_IN_STREAMS = ("filtered", "modelled", "residual", "derivative", "speech")
 
 
 @dataclass(frozen=True)
@@ -76,14 +67,43 @@ class Subject:
     ) -> tuple[np.ndarray, DualFlow]:
         """The named streams as (frames, streams, time), and the fit behind them."""
         pair = fit_frames(self.voice, starts, settings.inverse_filter, settings.flow_model)
-        streams = [
-            _STREAMS[name](self, pair, starts, settings)
-            if name in _STREAMS
-            else self._channel(name, starts)
-            for name in names
-        ]
+        fitted = {
+            "filtered": pair.filtered,
+            "modelled": pair.modelled,
+            "residual": pair.filtered - pair.modelled,
+        }
+        streams = []
+        for name in names:
+            if name in fitted and not settings.keep_level:
+                streams.append(fitted[name])
+                continue
+            frames = cut(self._signal(name, settings, starts), starts, FRAME_LENGTH)
+            level = frames.std(axis=1, keepdims=True) if settings.keep_level else 1
+            streams.append(fitted.get(name, standardise(frames)) * level)
         # Half precision is far finer than a recording's noise, and halves a corpus's memory.
-        return np.stack(streams, axis=1).astype(np.float16), pair
+        # A calibrated level may lie outside its range.
+        return np.stack(streams, axis=1).astype(
+            np.float32 if settings.keep_level else np.float16
+        ), pair
+
+    def level(self) -> float:
+        """The RMS of the phonation in calibrated units."""
+        frames = cut(self.voice.speech(), self.chosen_starts(200), FRAME_LENGTH)
+        return float(frames.std()) * self.voice.gain * abs(self._fact("scale"))
+
+    def _signal(self, name: str, settings: Frames, starts: np.ndarray) -> np.ndarray:
+        """What a stream is cut from, or what gives it its level."""
+        if name not in BUILT_IN_STREAMS:
+            return self._channel(name, starts)
+        voice, method = self.voice, settings.inverse_filter
+        signal = (
+            voice.speech()
+            if name == "speech"
+            else voice.derivative(method)
+            if name == "derivative"
+            else voice.flow(method)
+        )
+        return signal * np.float32(voice.gain * self._fact("scale") if settings.keep_level else 1)
 
     def descriptors(self, inputs: Sequence[str] = ()) -> np.ndarray:
         """A value for each of `descriptor_list(inputs)`."""
@@ -108,24 +128,25 @@ class Subject:
             raise InputError(f"the channel {name!r} ends before the voice does")
         if not np.ptp(samples):
             raise InputError(f"the channel {name!r} is silent")
-        return _cut(self.voice.beside(samples, rate), starts)
+        return self.voice.beside(samples, rate)
 
     def _fact(self, name: str) -> float:
         text = str(self.facts.get(name, ""))
         value = (
             as_numbers([text])[0]
-            if name == "age"
+            if name != "sex"
             else {"f": 0.0, "m": 1.0}.get(plain_sex(text), np.nan)
         )
         if np.isnan(value):
-            raise InputError(f"the model takes {name} as an input, and {text!r} is not one")
+            cause = f"{text!r} is not one" if text else "none is given"
+            raise InputError(f"the model takes {name} as an input, and {cause}")
         return float(value)
 
 
 def extra_channels(recipe: Recipe) -> list[str]:
     """The streams that come from other files or channels, by the manifest's column."""
     names = recipe.all_streams if recipe.detector == "attention" else ()
-    return [name for name in names if name not in _STREAMS]
+    return [name for name in names if name not in BUILT_IN_STREAMS]
 
 
 def descriptor_list(inputs: Sequence[str]) -> list[Descriptor]:
@@ -151,10 +172,6 @@ def stream_frames(
 def describe(samples: ArrayLike, rate: float) -> np.ndarray:
     """A voice as one row for `EvidenceClassifier`: a value for each of `glottalml.DESCRIPTORS`."""
     return Subject.from_samples(samples, rate).descriptors()
-
-
-def _cut(signal: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    return standardise(cut(signal, starts, FRAME_LENGTH))
 
 
 def _load_channel(recording: Recording, name: str) -> Decoded:

@@ -1,4 +1,4 @@
-"""Everything that a detection run keeps of one recording."""
+"""Everything that a run keeps of one recording."""
 
 from dataclasses import dataclass
 
@@ -27,6 +27,7 @@ class Extract:
     fingerprint: np.ndarray
     pauses: np.ndarray
     facts: dict[str, str]  # about the file, for the audit
+    level: float  # NaN unless it is calibrated
 
 
 def extract(recording: Recording, recipe: Recipe) -> Extract | str:
@@ -55,6 +56,7 @@ def _extract(subject: Subject, recipe: Recipe) -> Extract:
         fit=np.median([pair.alpha, pair.beta, pair.delta, pair.residual], axis=1),
         fingerprint=fingerprint(voice.speech(), subject.starts),
         pauses=pause_spectrum(voice),
+        level=subject.level() if recipe.frames.keep_level else np.nan,
         facts={
             "sample rate": f"{voice.rate:g}",
             "duration": f"{voice.length / voice.rate:.2f}",

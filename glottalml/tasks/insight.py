@@ -4,11 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from glottalml.evaluation.metrics import two_classes
 from glottalml.evaluation.phase import profile
 from glottalml.models.evidence import EvidenceDetector
 from glottalml.models.panels import Panels
-from glottalml.tasks.detectors import AttentionDetector, Detector
+from glottalml.tasks.detectors import AttentionDetector, Detector, as_columns
 from glottalml.tasks.examples import descriptor_list
 from glottalml.tasks.recipe import Recipe
 
@@ -22,7 +21,7 @@ class Insight:
 
     attention: dict[int, np.ndarray] = field(default_factory=dict)  # over phase; 1 is even
     agreement: dict[int, float] = field(default_factory=dict)
-    deletion: dict[int, np.ndarray] = field(default_factory=dict)  # probability of the true class
+    deletion: dict[int, np.ndarray] = field(default_factory=dict)  # distance from the truth
     cases: dict[int, tuple[int, Panels]] = field(default_factory=dict)  # a frame and its panels
     families: dict[int, np.ndarray] = field(default_factory=dict)  # (FAMILIES, classes) of logits
 
@@ -83,28 +82,34 @@ def _inside_network(
     from glottalml.models.faithfulness import agreement, deletion_scores, trace_panels
 
     network, names, insight = detector.network, recipe.frames.streams, Insight()
-    scores, decisive = [], []
+    scores, decisive, regress = [], [], bool(recipe.data.target)
     for row, frames, phases in zip(rows, examples, bins, strict=True):
         panels = trace_panels(network, frames, names)
         insight.attention[row] = profile(panels.time_attention * frames.shape[2], phases)
-        scores.append(two_classes(panels.score))
+        scores.append(as_columns(panels.score, regress))
         decisive.append(panels.most_decisive)
 
     rng, means = (
         np.random.default_rng(recipe.seed),
-        np.array([each[:, 1].mean() for each in scores]),
+        np.array([each[:, -1].mean() for each in scores]),
     )
+    sides = labels > np.median(labels) if regress else labels
     checked = np.concatenate(
-        [rng.permutation(np.flatnonzero(labels == k))[:_CHECKED_PER_CLASS] for k in (0, 1)]
+        [rng.permutation(np.flatnonzero(sides == k))[:_CHECKED_PER_CLASS] for k in (0, 1)]
     )
     frames = np.array([examples[k][rng.choice(len(examples[k]), 3)] for k in checked], np.float32)
     agreed = agreement(trace_panels(network, frames[:, 0], names, gradients=True))
     for k, some, agrees in zip(checked, frames, agreed, strict=True):
         masked = deletion_scores(network, some, rng).mean(axis=0)
         insight.agreement[rows[k]] = float(agrees)
-        insight.deletion[rows[k]] = masked if labels[k] else 1 - masked
+        insight.deletion[rows[k]] = np.abs(masked - labels[k])
 
-    for k in set(notable_cases(means, labels, np.full(len(means), 0.5)).values()):
+    notable = (
+        notable_estimates(means, labels)
+        if regress
+        else notable_cases(means, labels, np.full(len(means), 0.5))
+    )
+    for k in set(notable.values()):
         shown = trace_panels(network, examples[k][decisive[k]][None], names, gradients=True)
         insight.cases[rows[k]] = decisive[k], shown[0]
     return scores, insight
@@ -121,3 +126,11 @@ def notable_cases(scores: np.ndarray, labels: np.ndarray, thresholds: np.ndarray
     if errors.max() > 0 and errors.argmax() not in cases.values():
         cases["Most confident mistake"] = int(errors.argmax())
     return cases
+
+
+def notable_estimates(estimates: np.ndarray, truth: np.ndarray) -> dict[str, int]:
+    return {
+        "Highest estimate": int(estimates.argmax()),
+        "Lowest estimate": int(estimates.argmin()),
+        "Largest error": int(np.abs(estimates - truth).argmax()),
+    }

@@ -8,15 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from glottalml import __version__
-from glottalml.errors import InputError
 from glottalml.io.atomic import PathLike
 from glottalml.io.audio import Decoded
-from glottalml.io.model_file import read_model, write_model
+from glottalml.io.model_file import write_model
 from glottalml.models.evidence import EvidenceDetector
-from glottalml.tasks.detectors import Detector, restore_detector, score_cells
+from glottalml.tasks.detectors import Detector, outputs, score_cells
 from glottalml.tasks.examples import Subject, descriptor_list
 from glottalml.tasks.insight import family_logits, family_pushes, log_odds
-from glottalml.tasks.recipe import Recipe
+from glottalml.tasks.recipe import BaseRecipe, Recipe
 
 if TYPE_CHECKING:
     from glottalml.report.explanation import Explanation
@@ -40,7 +39,10 @@ class Model:
         channels: Mapping[str, Decoded] | None = None,
         **facts: object,
     ) -> dict[str, Any]:
-        """`score` and `decision`. Give `channels`, `age` or `sex` if the model takes them."""
+        """`score` and `decision`, or a regressor's estimate as `score` and its `target`.
+
+        Give `channels`, `age`, `sex` or `scale` if the model takes them.
+        """
         return self.predict_subject(Subject.from_samples(samples, rate, channels, facts))
 
     def explain(
@@ -55,8 +57,10 @@ class Model:
         return self.explain_subject(Subject.from_samples(samples, rate, channels, facts), gradients)
 
     def predict_subject(self, subject: Subject) -> dict[str, Any]:
-        probabilities = self.detector.probabilities(subject.example(self.recipe)).mean(axis=0)
-        return score_cells(probabilities, self.detector.thresholds, self.classes)
+        found = outputs(self.detector, subject.example(self.recipe)).mean(axis=0)
+        if self.recipe.data.target:
+            return {"score": float(found[0]), "target": self.recipe.data.target}
+        return score_cells(found, self.detector.thresholds, self.classes)
 
     def explain_subject(self, subject: Subject, gradients: bool = False) -> "Explanation":
         from glottalml.report.explanation import Explanation
@@ -97,24 +101,18 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         """One file, with no audio, speaker names or paths in it."""
-        recipe = self.recipe.changed("data", path="", test_path="")
-        description = {
-            "made_by": f"glottalml {__version__}",
-            "recipe": recipe.model_dump(mode="json"),
-            "classes": self.classes,
-            "synthetic": self.synthetic,
-        }
-        write_model(path, description, self.detector.to_arrays())
+        save_model(
+            path, self.recipe, self.synthetic, self.detector.to_arrays(), classes=self.classes
+        )
 
 
-def load_model(path: PathLike, device: str = "cpu") -> Model:
-    """Open a saved model. This runs no code from the file."""
-    description, arrays = read_model(path)
-    try:
-        recipe = Recipe.model_validate(description["recipe"])
-        detector = restore_detector(recipe, arrays, device)
-        return Model(recipe, tuple(description["classes"]), detector, description["synthetic"])
-    except InputError:
-        raise
-    except (KeyError, TypeError, ValueError, RuntimeError) as error:
-        raise InputError("is not a detector that this release can open", path) from error
+def save_model(
+    path: PathLike, recipe: BaseRecipe, synthetic: bool, arrays: dict[str, np.ndarray], **more: Any
+) -> None:
+    anonymous = recipe.with_paths(lambda _: "").model_dump(mode="json")
+    description = {
+        "made_by": f"glottalml {__version__}",
+        "recipe": anonymous,
+        "synthetic": synthetic,
+    }
+    write_model(path, description | more, arrays)

@@ -15,7 +15,14 @@ from glottalml.tasks.parallel import failure_reason, map_jobs
 
 def prediction_columns(model: Model) -> list[str]:
     each = [f"score_{name}" for name in model.classes] if len(model.classes) > 2 else []
-    return ["path", "status", "score", "decision", *each, *["trained_on"] * model.synthetic]
+    return [
+        "path",
+        "status",
+        "score",
+        "target" if model.recipe.data.target else "decision",
+        *each,
+        *["trained_on"] * model.synthetic,
+    ]
 
 
 def predict_files(

@@ -1,6 +1,7 @@
 """What a recipe may say. Importing this loads no numerical library."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -20,8 +21,12 @@ def _as_words(value: Any) -> Any:
 Words = Annotated[tuple[str, ...], BeforeValidator(_as_words)]
 
 
-class Data(Settings):
-    path: str = ""  # none: a synthetic cohort
+class Source(Settings):
+    path: str = ""  # none: synthetic speakers
+
+
+class Data(Source):
+    target: str = ""
     test_path: str = ""
     label: str = "label"
     positive: Words = ()
@@ -29,7 +34,7 @@ class Data(Settings):
     classes: Words = ()
     ignore: Words = ()
     vowels: Words = ()
-    synthetic_speakers: int = Field(default=48, ge=6, le=100_000)
+    synthetic_speakers: int = Field(default=48, ge=2, le=100_000)
 
 
 class Frames(Settings):
@@ -37,6 +42,7 @@ class Frames(Settings):
     inverse_filter: Literal["iaif", "qcp"] = "iaif"
     flow_model: Literal["closure", "linear"] = "closure"
     most: int = Field(default=40, ge=1)  # per recording, evenly spread
+    keep_level: bool | None = None  # unset: if a regression's manifest has the column `scale`
 
 
 class Evidence(Settings):
@@ -62,13 +68,68 @@ class Variant(Settings):
     streams: Words = ()
 
 
-class Recipe(Settings):
+class Channel(Settings):
+    """Where a lab recording keeps a signal. A manifest's columns override each setting."""
+
+    source: Annotated[str, BeforeValidator(str)] = ""
+    unit: str = ""
+    scale: float = 1.0  # units at a sample value of 1
+    rate: float = Field(default=0, ge=0)  # for a MATLAB file that names none
+
+
+class Lab(Settings):
+    microphone: Channel = Channel()
+    flow: Channel = Channel()
+    pressure: Channel = Channel()
+    accelerometer: Channel = Channel()
+    vowel_range_db: float = Field(default=35, gt=0)
+
+
+class BaseRecipe(Settings):
     format_version: int = FORMAT_VERSION
     name: str = "recipe"
     description: str = ""
-    task: Literal["detection"] = "detection"
-    detector: Literal["attention", "evidence"] = "attention"
     seed: int = Field(default=0, ge=0, lt=2**31)
+    data: Source
+
+    def changed(self, section: str, **values: Any) -> Self:
+        return self.model_copy(update={section: getattr(self, section).model_copy(update=values)})
+
+    def with_paths(self, change: Callable[[str], object]) -> Self:
+        """The recipe with `change` applied to each data path that is set."""
+        paths = {key: path for key, path in self.data if key.endswith("path") and path}
+        return self.changed("data", **{key: str(change(path)) for key, path in paths.items()})
+
+    @property
+    def unused(self) -> set[str]:
+        """The sections that make no difference."""
+        return set()
+
+
+class NeckData(Source):
+    speaker: str = ""  # whom `train` calibrates, if the manifest has several
+    synthetic_speakers: int = Field(default=4, ge=1, le=1000)
+
+
+class NeckAnalysis(Settings):
+    notches: int = Field(default=2, ge=1, le=2)
+    folds: int = Field(default=5, ge=2, le=100)
+
+
+class NeckRecipe(BaseRecipe):
+    """Subglottal pressure from a neck accelerometer, calibrated for each speaker."""
+
+    task: Literal["neck"] = "neck"
+    data: NeckData = NeckData()
+    lab: Lab = Lab()
+    analysis: NeckAnalysis = NeckAnalysis()
+
+
+class Recipe(BaseRecipe):
+    """A detector across speakers or, if `data.target` names a column, a regressor."""
+
+    task: Literal["streams"] = "streams"
+    detector: Literal["attention", "evidence"] = "attention"
     data: Data = Data()
     frames: Frames = Frames()
     network: Architecture = Architecture()
@@ -76,6 +137,7 @@ class Recipe(Settings):
     evidence: Evidence = Evidence()
     evaluation: Evaluation = Evaluation()
     report: Report = Report()
+    lab: Lab = Lab()
     variants: tuple[Variant, ...] = ()
 
     @model_validator(mode="after")
@@ -89,7 +151,30 @@ class Recipe(Settings):
             raise ValueError("evidence.inputs needs detector=evidence")
         if not attention and self.variants:
             raise ValueError("variants compare attention networks; they need detector=attention")
+        extras = (
+            self.variants,
+            self.data.test_path,
+            self.data.classes,
+            self.evaluation.subsets,
+            self.evaluation.permutations,
+            self.evaluation.shuffle_labels,
+            self.evaluation.repeats > 1,
+        )
+        if self.data.target and (not attention or any(extras)):
+            raise ValueError(
+                "a regression uses the attention network on one split, without variants, "
+                "test data, classes, subsets or shuffles"
+            )
         return self
+
+    @property
+    def unused(self) -> set[str]:
+        unused = {"evidence"} if self.detector == "attention" else {"frames", "network", "training"}
+        return unused | {
+            name
+            for name, used in (("variants", self.variants), ("lab", self.data.target))
+            if not used
+        }
 
     @property
     def all_streams(self) -> tuple[str, ...]:
@@ -103,9 +188,10 @@ class Recipe(Settings):
             return "the evidence detector"
         return f"{self.network.title} on {' + '.join(self.frames.streams)}"
 
-    def changed(self, section: str, **values: Any) -> "Recipe":
-        return self.model_copy(update={section: getattr(self, section).model_copy(update=values)})
-
     def as_variant(self, variant: Variant) -> "Recipe":
         recipe = self.changed("frames", streams=variant.streams or self.frames.streams)
         return recipe.model_copy(update={"network": variant.network or self.network})
+
+
+AnyRecipe = Recipe | NeckRecipe
+TASKS: dict[str, type[AnyRecipe]] = {"streams": Recipe, "neck": NeckRecipe}

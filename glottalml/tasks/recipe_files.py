@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from glottalml.errors import InputError
 from glottalml.io.atomic import PathLike
-from glottalml.tasks.recipe import FORMAT_VERSION, Recipe
+from glottalml.tasks.recipe import FORMAT_VERSION, TASKS, AnyRecipe, BaseRecipe
 
 
 def recipe_names() -> list[str]:
@@ -20,7 +20,7 @@ def recipe_names() -> list[str]:
     return sorted(file.name.removesuffix(".toml") for file in files if file.name.endswith(".toml"))
 
 
-def load_recipe(source: PathLike, settings: Mapping[str, Any] | None = None) -> Recipe:
+def load_recipe(source: PathLike, settings: Mapping[str, Any] | None = None) -> AnyRecipe:
     """A shipped recipe by name, or a TOML file, with `settings` such as {"training.epochs": 9}.
 
     Data paths in a file are relative to the file, and those in `settings` to the working folder.
@@ -30,33 +30,26 @@ def load_recipe(source: PathLike, settings: Mapping[str, Any] | None = None) -> 
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(f"has the newer format version {version}; upgrade glottalml", source)
     table.setdefault("name", Path(source).stem)
-    recipe = _validate(table, source)
-    paths = {
-        key: str(Path(source).parent / path)
-        for key in ("path", "test_path")
-        if (path := getattr(recipe.data, key))
-    }
-    table = recipe.changed("data", **paths).model_dump()
+    table = _validate(table, source).with_paths(Path(source).parent.joinpath).model_dump()
     for key, value in (settings or {}).items():
-        *sections, last = key.split(".")
-        if (
-            not isinstance(place := table.get(sections[0]) if sections else table, dict)
-            or sections[1:]
-        ):
-            raise InputError(_unknown_key(key), source)
+        place, (*sections, last) = table, key.split(".")
+        for section in sections:
+            if not isinstance(place := place.get(section, ""), dict):
+                raise InputError(_unknown_key(key, table["task"]), source)
         is_text = isinstance(place.get(last), str)
         place[last] = str(value) if is_text else _typed(value) if isinstance(value, str) else value
     return _validate(table, source)
 
 
-def recipe_text(recipe: Recipe) -> str:
-    """TOML with every setting that the recipe's detector uses."""
-    unused = {"evidence"} if recipe.detector == "attention" else {"frames", "network", "training"}
-    return tomli_w.dumps(
-        recipe.model_dump(
-            exclude=unused | (set() if recipe.variants else {"variants"}), exclude_none=True
-        )
-    )
+def as_recipe(recipe: AnyRecipe | PathLike, data: PathLike | None) -> AnyRecipe:
+    """A recipe, loaded if need be, with `data` as its data if that is given."""
+    loaded = recipe if isinstance(recipe, AnyRecipe) else load_recipe(recipe)
+    return loaded.changed("data", path=str(data or loaded.data.path))
+
+
+def recipe_text(recipe: BaseRecipe) -> str:
+    """TOML with every setting that makes a difference."""
+    return tomli_w.dumps(recipe.model_dump(exclude=recipe.unused, exclude_none=True))
 
 
 def _read(source: PathLike) -> dict[str, Any]:
@@ -85,27 +78,27 @@ def _typed(text: str) -> Any:
         return text.strip("[]")  # the shell took the quotes of ["a","b"]
 
 
-def _validate(table: dict[str, Any], source: PathLike) -> Recipe:
+def _validate(table: dict[str, Any], source: PathLike) -> AnyRecipe:
+    if (task := str(table.get("task", "streams"))) not in TASKS:
+        raise InputError(f"unknown task {task!r}; the tasks are {', '.join(TASKS)}", source)
     try:
-        return Recipe.model_validate(table)
+        return TASKS[task].model_validate(table)
     except ValidationError as error:
         fault = error.errors()[0]
         key = ".".join(part for part in fault["loc"] if isinstance(part, str))
         if fault["type"] == "extra_forbidden":
-            raise InputError(_unknown_key(key), source) from error
+            raise InputError(_unknown_key(key, task), source) from error
         message = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
         raise InputError(
             f"{key} = {fault['input']!r}: {message}" if key else message, source
         ) from error
 
 
-def _unknown_key(key: str) -> str:
-    known = list(
-        _keys(
-            Recipe().model_dump()
-            | {"variants": {"streams": (), "network": Recipe().network.model_dump()}}
-        )
-    )
+def _unknown_key(key: str, task: str) -> str:
+    defaults = TASKS[task]().model_dump()
+    if "variants" in defaults:
+        defaults["variants"] = {"streams": (), "network": defaults["network"]}
+    known = list(_keys(defaults))
     by_ending = {name.rsplit(".", 1)[-1]: name for name in reversed(known)}
     close = [
         by_ending[name]

@@ -5,6 +5,7 @@ import math
 import os
 import platform
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -16,13 +17,47 @@ from glottalml import __version__
 from glottalml.errors import InputError
 from glottalml.io.atomic import PathLike, write_text
 from glottalml.io.tables import write_table
+from glottalml.tasks.dataset import Skipped
+from glottalml.tasks.recipe import FORMAT_VERSION, BaseRecipe
 
 Table = tuple[Sequence[str], Sequence[Mapping[str, Any]]]
 _FILES = (
     *("metrics.json", "report.html", "recipe.toml", "predictions.csv", "skipped.csv"),
     *("subsets.csv", "ablation.csv", "repeats.csv", "test_predictions.csv"),
+    *("vowels.csv", "comparison.csv"),
 )
 _LIBRARIES = ("numpy", "scipy", "numba", "torch", "scikit-learn", "soundfile", "soxr", "captum")
+
+
+@dataclass(frozen=True)
+class Results:
+    metrics: dict[str, Any]
+    tables: dict[str, Table]
+    report: str
+
+
+def as_table(rows: Sequence[Mapping[str, Any]]) -> Table:
+    return list(dict.fromkeys(name for row in rows for name in row)), rows
+
+
+def skipped_table(skipped: Sequence[Skipped]) -> Table:
+    return ["path", "reason"], [vars(each) for each in skipped]
+
+
+def error_table(metrics: dict[str, Any]) -> Table:
+    """A regression's `comparison.csv`."""
+    return as_table(
+        [
+            {key: row[key] for key in ("name", "qualities", "cases") if key in row}
+            | {
+                "mae": row["mae"]["value"],
+                "rmse": row["rmse"]["value"],
+                "bias": row["bias"],
+                "synthetic": metrics["synthetic"],
+            }
+            for row in metrics["comparison"]
+        ]
+    )
 
 
 def choose_folder(out: PathLike | None, name: str, overwrite: bool) -> Path:
@@ -38,10 +73,11 @@ def choose_folder(out: PathLike | None, name: str, overwrite: bool) -> Path:
     return folder
 
 
-def library_versions() -> dict[str, str]:
-    return {"glottalml": __version__, "python": platform.python_version()} | {
-        name: version(name) for name in _LIBRARIES
-    }
+def run_header(recipe: BaseRecipe) -> dict[str, Any]:
+    """What every `metrics.json` starts with."""
+    versions = {"glottalml": __version__, "python": platform.python_version()}
+    versions |= {name: version(name) for name in _LIBRARIES}
+    return {"format_version": FORMAT_VERSION, "recipe": recipe.name, "versions": versions}
 
 
 def as_json(value: Any) -> Any:

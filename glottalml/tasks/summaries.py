@@ -150,13 +150,14 @@ def cycle_profiles(dataset: Dataset, insight: Insight) -> Section | None:
     return section
 
 
-def faithfulness(dataset: Dataset, insight: Insight) -> Section:
+def faithfulness(dataset: Dataset, insight: Insight, estimates: bool = False) -> Section:
     """Agreement with integrated gradients, and whether masking attended instants hurts more."""
     from glottalml.models.faithfulness import DELETED_SHARES
 
     rows = sorted(insight.deletion)
     curves = np.array([insight.deletion[row] for row in rows])
-    harm = (curves[:, 1, 1:] - curves[:, 0, 1:]).mean(axis=1)
+    harm = (curves[:, 0, 1:] - curves[:, 1, 1:]).mean(axis=1)
+    curves = curves if estimates else 1 - curves
     values = np.column_stack([[insight.agreement[row] for row in rows], harm])
     draws = metrics.bootstrap_means(values, dataset.speakers[rows])
     agreement, extra = (
@@ -165,6 +166,7 @@ def faithfulness(dataset: Dataset, insight: Insight) -> Section:
     return {
         "recordings": len(rows),
         "agreement": agreement,
+        "measure": "absolute error" if estimates else "probability of the true class",
         "masked_shares": DELETED_SHARES,
         "attended": curves[:, 0].mean(axis=0),
         "random": curves[:, 1].mean(axis=0),

@@ -9,7 +9,7 @@ import numpy as np
 
 from glottalml.evaluation.metrics import Scored
 from glottalml.tasks.dataset import Dataset
-from glottalml.tasks.detectors import train_detector
+from glottalml.tasks.detectors import outputs, train_detector
 from glottalml.tasks.insight import Insight, look_inside
 from glottalml.tasks.parallel import map_jobs
 from glottalml.tasks.recipe import Recipe
@@ -20,7 +20,7 @@ class Trial:
     """One cross-validation. A recording in fold −1 is only trained on, and one in −2 is unused."""
 
     recipe: Recipe
-    labels: np.ndarray
+    labels: np.ndarray  # classes, or a regression's targets as floats
     folds: np.ndarray
     seed: int
     explain: bool = False
@@ -102,7 +102,7 @@ def _run_fold(bank: _Bank, device: str, job: tuple[Trial, int]) -> Outcome:
         )
         insights.append(insight)
     else:
-        frames = [detector.probabilities(example) for example in examples]
+        frames = [outputs(detector, example) for example in examples]
     scores = Scored(np.array([each.mean(axis=0) for each in frames]), labels[held], speakers[held])
     thresholds = np.tile(detector.thresholds, (len(held), 1))
     return Outcome(held, np.full(len(held), fold), scores, frames, thresholds, insights)

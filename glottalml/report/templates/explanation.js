@@ -57,7 +57,7 @@ if (data.times) {
     }
     const score = data.scores[frame];
     byId("chosen").textContent = `Frame ${frame + 1} of ${places.length}, at ${data.times[frame].toFixed(3)} s.`;
-    byId("decision").textContent = score.toFixed(2);
+    byId("decision").textContent = data.shown[frame];
     Object.assign(byId("bar").style, {
       marginLeft: `${100 * Math.min(score, 0.5)}%`,
       width: `${100 * Math.abs(score - 0.5)}%`,
