@@ -43,12 +43,13 @@ def flow():
                     for fit, (neck, _, truth, part) in zip(filters, vowels, strict=True)
                 ]
                 print(
-                    f"flow, wall {wall}, {notches} notches, {name}: median {np.median(errors):.1%}, 95th percentile {np.percentile(errors, 95):.0%}"
+                    f"flow, wall {wall}, {notches} notches, {name}: median "
+                    f"{np.median(errors):.1%}, 95th percentile {np.percentile(errors, 95):.0%}"
                 )
 
 
 def evolve(acceleration, reference, goal):
-    """Search the five factors and the delay by differential evolution, until the error is `goal`."""
+    """Search the five factors and the delay by differential evolution, down to the error `goal`."""
     sensed, wanted = band_spectrum(acceleration), band_spectrum(reference)
 
     def error(p):
@@ -119,7 +120,8 @@ def day(hours=12):
             start = time.perf_counter()
             usage = os.wait4(os.posix_spawn(sys.executable, arguments, os.environ), 0)[2]
             print(
-                f"{hours} hours, --jobs {jobs}: {hours * 3600 / (time.perf_counter() - start):.0f}× real time, largest process {usage.ru_maxrss / 1024:.0f} MB"
+                f"{hours} hours, --jobs {jobs}: "
+                f"{hours * 3600 / (time.perf_counter() - start):.0f}× real time, largest process {usage.ru_maxrss / 1024:.0f} MB"
             )
         with out.open(newline="") as file:
             print(sum(1 for _ in csv.DictReader(file)), "rows")

@@ -148,7 +148,7 @@ def test_an_abf_file_brings_its_own_unit():
         ({"flow_unit": "L/s"}, "the flow would vary"),
         ({"accelerometer_unit": "g"}, "the acceleration would be"),
         ({"accelerometer": "other.wav"}, "does not align"),
-        ({"pressure": 1}, "no /p/ pulse"),
+        ({"pressure": 1}, "/p/ pulse"),
     ],
 )
 def test_a_faulty_recording_gets_its_cause_and_no_number(changes, cause):

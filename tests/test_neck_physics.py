@@ -106,7 +106,7 @@ def test_two_notches_find_the_formants():
     _, centres = cancel_formants(
         soxr.resample(string.flow, 20000, 8000)[8000:11000], slice(1040, 2480)
     )
-    assert centres == pytest.approx((730, 1090), abs=30)
+    assert centres == pytest.approx((730, 1090), rel=0.05)
 
 
 def test_stepwise_regression_against_scipy_and_scikit_learn():

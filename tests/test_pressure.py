@@ -1,6 +1,7 @@
 """Pressure from the neck and from the attention network. All of it is synthetic."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -162,3 +163,9 @@ def test_the_regressor_is_a_scikit_learn_estimator():
         .score(frames[60:], sizes[60:])
         > 0.85
     )
+
+
+def test_a_stored_calibration_keeps_its_estimates():
+    model = gm.load_model(Path(__file__).parent / "stored/pressure_neck-1.model")
+    track = model.track(sustained(np.full(40000, 900.0)), 11025)
+    assert np.median(track["pressure_pa"]) == pytest.approx(919, rel=0.01)

@@ -144,7 +144,8 @@ def explain(
         model, Recording(file, Path(file), columns=_columns(cells)), out, gradients, audio
     )
     click.echo(
-        f"Wrote {out}: score {prediction['score']:.4g} ({prediction.get('decision') or prediction['target']})."
+        f"Wrote {out}: score {prediction['score']:.4g} "
+        f"({prediction.get('decision') or prediction['target']})."
     )
     if model.synthetic:
         click.echo(_SYNTHETIC)

@@ -54,5 +54,6 @@ def neck(
     click.echo(f"{summary['sentence']}\nWrote {out} and {page}.")
     if model.synthetic:
         click.echo(
-            "This calibration is of a synthetic speaker, so the pressures say nothing about a person."
+            "This calibration is of a synthetic speaker, so the pressures say nothing about a "
+            "person."
         )

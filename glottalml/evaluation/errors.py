@@ -10,7 +10,7 @@ from glottalml.evaluation.metrics import bootstrap_means, interval
 def error_summary(
     truth: np.ndarray, estimate: np.ndarray, groups: np.ndarray | None = None
 ) -> dict[str, Any]:
-    """MAE, RMSE, and Bland and Altman's figures. Resampling `groups` gives the first two intervals."""
+    """MAE, RMSE, and Bland and Altman's figures. Resampling `groups` gives intervals."""
     error = estimate - truth
     mae, rmse = {"value": np.abs(error).mean()}, {"value": np.sqrt((error**2).mean())}
     if groups is not None:

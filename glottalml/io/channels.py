@@ -43,7 +43,8 @@ def unit_factor(kind: str, unit: str) -> float:
     if (plain := unit.translate(_PLAIN).casefold()) not in known:
         cause = f"has the unknown unit {unit!r}" if unit else "has no unit"
         raise InputError(
-            f"the {kind} channel {cause}; give {kind}_unit or lab.{kind}.unit as one of {', '.join(UNITS[kind])}"
+            f"the {kind} channel {cause}; give {kind}_unit or lab.{kind}.unit as one of "
+            f"{', '.join(UNITS[kind])}"
         )
     return known[plain]
 
@@ -85,7 +86,8 @@ def choose_channel(selector: str, names: list[str]) -> int:
         return 0
     listed = ", ".join(f"{number} {name}".strip() for number, name in enumerate(names, 1))
     raise InputError(
-        f"{f'has no channel {selector!r}' if selector else 'needs a channel named'}; it has {listed}"
+        f"{f'has no channel {selector!r}' if selector else 'needs a channel named'}; it has "
+        f"{listed}"
     )
 
 

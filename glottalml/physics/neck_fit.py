@@ -37,6 +37,17 @@ def band_spectrum(segment: np.ndarray) -> np.ndarray:
 
 def fit_neck(acceleration: np.ndarray, flow: np.ndarray) -> NeckFilter:
     """Fit up to 180 ms at 8 kHz, in cm/s² and mL/s, that are aligned to within 7.5 ms."""
+    first, lag = _fit(acceleration, flow)
+    if abs(lag) < 2:
+        return first
+    # The two windows held different stretches of the voice, which biases the factors.
+    early, late = slice(None, -abs(lag)), slice(abs(lag), None)
+    pair = (acceleration[late], flow[early]) if lag > 0 else (acceleration[early], flow[late])
+    return min(first, _fit(*pair)[0], key=lambda fit: fit.error)
+
+
+def _fit(acceleration: np.ndarray, flow: np.ndarray) -> tuple[NeckFilter, int]:
+    """The filter, and the samples by which the acceleration lags."""
     terms, products, shifts = _tables()
     sensed, reference = band_spectrum(acceleration), band_spectrum(flow)
     scale = np.linalg.norm(reference)
@@ -44,10 +55,10 @@ def fit_neck(acceleration: np.ndarray, flow: np.ndarray) -> NeckFilter:
     grams = (products @ np.abs(sensed) ** 2).reshape(-1, 4, 4)
     shared = (terms * (sensed * reference.conj())).astype(np.complex64)
     crosses = (shared.view(np.float32) @ shifts).reshape(len(grams), 4, -1)
-    geometry, sign, skin, cost = _search(grams, np.linalg.inv(grams[:, :3, :3]), crosses)
-    return NeckFilter(
-        (*skin.tolist(), *_GEOMETRIES[:, geometry].tolist()), sign, float(np.sqrt(max(cost, 0)))
-    )
+    geometry, delay, sign, skin, cost = _search(grams, np.linalg.inv(grams[:, :3, :3]), crosses)
+    q = (*skin.tolist(), *_GEOMETRIES[:, geometry].tolist())
+    lag = -round(_DELAYS_S[delay] * FRAME_RATE_HZ)
+    return NeckFilter(q, sign, float(np.sqrt(max(cost, 0)))), lag
 
 
 def speaker_filter(fits: Sequence[NeckFilter]) -> NeckFilter:
@@ -73,10 +84,10 @@ def _tables() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 @kernel
 def _search(
     grams: np.ndarray, inverses: np.ndarray, crosses: np.ndarray
-) -> tuple[int, int, np.ndarray, float]:
+) -> tuple[int, int, int, np.ndarray, float]:
     """For each geometry, the best delay and sign by the clipped solution, then the bounded one."""
     q, chosen, skin = np.ones(4), np.ones(4), np.ones(3)
-    best_geometry, best_sign, best_cost = 0, 1, np.inf
+    best_geometry, best_delay, best_sign, best_cost = 0, 0, 1, np.inf
     for geometry in range(len(grams)):
         gram, inverse, cross = grams[geometry], inverses[geometry], crosses[geometry]
         least, at, side = np.inf, 0, 1
@@ -99,9 +110,9 @@ def _search(
                 chosen[i] = min(max(chosen[i] + slope / gram[i, i], _LOWEST), _HIGHEST)
         cost = _cost(chosen, gram, cross, at, side)
         if cost < best_cost:
-            best_geometry, best_sign, best_cost = geometry, side, cost
+            best_geometry, best_delay, best_sign, best_cost = geometry, at, side, cost
             skin[:] = chosen[:3]
-    return best_geometry, best_sign, skin, best_cost
+    return best_geometry, best_delay, best_sign, skin, best_cost
 
 
 @kernel

@@ -17,7 +17,8 @@ def summarise_day(day: np.ndarray, duration_s: float, step_s: float) -> dict[str
     low, median, high = np.percentile(day[1, day[4] == 0], [5, 50, 95]).tolist()
     voiced_s, outside = day.shape[1] * step_s, float(day[4].mean())
     sentence = (
-        f"Median pressure {median:.0f} Pa ({median / PA_PER_CM_H2O:.1f} cmH2O) over {_span(voiced_s)} of steady voice "
+        f"Median pressure {median:.0f} Pa ({median / PA_PER_CM_H2O:.1f} cmH2O) over "
+        f"{_span(voiced_s)} of steady voice "
         f"in {_span(duration_s)}; {outside:.0%} was outside the calibration."
     )
     return {

@@ -18,7 +18,8 @@ def sentences(metrics: dict[str, Any]) -> dict[str, Any]:
     """The `finding`, `warnings` and `notes` of `metrics.json`."""
     counts, error = metrics["counts"], metrics["error"]
     finding = (
-        f"The mean absolute error of {metrics['target']} is {amount_with_interval(error['mae'])} on held-out "
+        f"The mean absolute error of {metrics['target']} is {amount_with_interval(error['mae'])} "
+        f"on held-out "
         f"{metrics['held_out']}, over {counts['cases']} cases of {counts['speakers']} "
         f"{'synthetic ' * metrics['synthetic']}speaker{'s' * (counts['speakers'] > 1)}."
     )
@@ -29,7 +30,8 @@ def sentences(metrics: dict[str, Any]) -> dict[str, Any]:
     ):
         gain = 1 - own / rivals[name]
         notes.append(
-            f"The RMSE is {amount(own)}, {abs(gain):.0%} {'below' if gain > 0 else 'above'} the {amount(rivals[name])} of {name}."
+            f"The RMSE is {amount(own)}, {abs(gain):.0%} {'below' if gain > 0 else 'above'} the "
+            f"{amount(rivals[name])} of {name}."
         )
         if gain <= 0:
             warnings.append(f"The model does no better than {name}.")

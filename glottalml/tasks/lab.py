@@ -160,7 +160,7 @@ def _cut_vowels(recording: Recording, signals: dict[str, np.ndarray], lab: Lab) 
         span = slice(string[0].start, string[-1].end)
         offset, match = fine_offset(flow, sensor, span, near, reach)
         if match < _LEAST_MATCH:
-            reason = f"the accelerometer does not align with the flow: they correlate by only {match:.2f}"
+            reason = f"the accelerometer does not align with the flow (correlation {match:.2f})"
             string = [replace(each, reason=each.reason or reason) for each in string]
         for syllable in string:
             # The last two thirds are steady, once the folds are in full swing.
@@ -194,7 +194,8 @@ def _check_pressure(syllables: list[Syllable]) -> None:
     pressures = [each.pressure_pa / PA_PER_CM_H2O for each in syllables if not each.reason]
     if pressures and not 1.8 <= (usual := np.median(pressures)) <= 45:
         raise InputError(
-            f"the /p/ pulses would be {usual:.3g} cmH2O, where speech has 3 to 30; check the pressure's unit and scale"
+            f"the /p/ pulses would be {usual:.3g} cmH2O, where speech has 3 to 30; check the "
+            f"pressure's unit and scale"
         )
 
 
@@ -211,10 +212,12 @@ def _check_sizes(vowels: list[Vowel]) -> None:
     flow, acceleration = np.median(levels, axis=0)
     if not 3 <= flow <= 3000:
         raise InputError(
-            f"the flow would vary by {flow:.3g} mL/s, where a voice has 20 to 500; check its unit and scale"
+            f"the flow would vary by {flow:.3g} mL/s, where a voice has 20 to 500; check its unit "
+            f"and scale"
         )
     if not 0.05 <= acceleration / flow <= 40:
         raise InputError(
-            f"the acceleration would be {acceleration / flow:.3g} cm/s² per mL/s of flow, where a neck gives "
+            f"the acceleration would be {acceleration / flow:.3g} cm/s² per mL/s of flow, where a "
+            f"neck gives "
             "about 2; check its unit and scale"
         )

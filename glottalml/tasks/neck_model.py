@@ -67,7 +67,10 @@ def measure_vowels(vowels: Sequence[Vowel], notches: int) -> tuple[list[Measured
 def too_few(measured: Sequence[Measured], strings: int = FEWEST_STRINGS) -> str | None:
     found = len({each.vowel.string for each in measured})
     if len(measured) < FEWEST_VOWELS or found < strings:
-        return f"a calibration needs {FEWEST_VOWELS} usable vowels in {strings} strings, and there are {len(measured)} in {found}"
+        return (
+            f"a calibration needs {FEWEST_VOWELS} usable vowels in {strings} strings, "
+            f"and there are {len(measured)} in {found}"
+        )
     return None
 
 
@@ -100,11 +103,9 @@ class NeckModel:
         ), features
 
     def estimate(self, features: np.ndarray) -> dict[str, np.ndarray]:
-        """Pressure with its 90% interval for rows of `FEATURES`, and what lies `outside` calibration."""
+        """Pressure and its 90% interval for rows of `FEATURES`, and what is `outside` its range."""
         inputs, cases = _inputs(features), self.process.cases
-        # Only the level is extrapolated. One odd shape would otherwise give an absurd pressure.
-        held = np.where(_SIZES, inputs, inputs.clip(cases.min(axis=0), cases.max(axis=0)))
-        middle, reach, unlike = self.process.predict(held)
+        middle, reach, unlike = self.process.predict(inputs)
         beyond = np.maximum(inputs - cases.max(axis=0), cases.min(axis=0) - inputs) / (
             np.ptp(cases, axis=0) + 1e-9
         )
@@ -114,13 +115,17 @@ class NeckModel:
             np.array(FEATURES)[beyond.argmax(axis=1)],
             outside,
         )
+        # Far from its cases the process can give absurd pressures. The sizes alone do not.
+        known, wanted = (np.column_stack([np.ones(len(x)), x[:, _SIZES]]) for x in (cases, inputs))
+        plain = wanted @ np.linalg.lstsq(known, self.process.targets)[0]
+        middle = np.where(outside == "", middle, plain)
         low, value, high = (np.exp(np.clip(middle + side * reach, 0, 12)) for side in (-1, 0, 1))
         return {"pressure_pa": value, "low_pa": low, "high_pa": high, "outside": outside}
 
     def track(self, acceleration: ArrayLike, rate: float) -> dict[str, np.ndarray]:
         """Pressure every 0.1 s of steady voice, from an acceleration in cm/s².
 
-        The keys are `time_s`, `pressure_pa`, `low_pa`, `high_pa`, `outside`, `f0_hz` and `rms_cm_s2`.
+        It has `time_s`, `pressure_pa`, `low_pa`, `high_pa`, `outside`, `f0_hz` and `rms_cm_s2`.
         """
         signal = resample(as_signal(acceleration, rate), rate, FRAME_RATE_HZ)
         if len(signal) < 2 * SEGMENT:

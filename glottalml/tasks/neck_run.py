@@ -89,7 +89,8 @@ def train_neck(recipe: NeckRecipe, jobs: int | None) -> tuple[NeckModel, int, li
         names = sorted({each.speaker for each in read_manifest(manifest, ("speaker",))} - {""})
         if len(names) > 1 and not recipe.data.speaker:
             raise InputError(
-                f"a calibration is for one speaker, and this has {len(names)}; choose with --set data.speaker={names[0]}",
+                f"a calibration is for one speaker, and this has {len(names)}; choose with --set "
+                f"data.speaker={names[0]}",
                 manifest,
             )
         session = read_session(manifest, recipe.lab, jobs, recipe.data.speaker)
@@ -107,7 +108,7 @@ def train_neck(recipe: NeckRecipe, jobs: int | None) -> tuple[NeckModel, int, li
 
 
 def _sensor(session: Session, lab: Lab) -> Channel:
-    """The accelerometer's settings, to read later recordings by. No unit if they were not all alike."""
+    """The accelerometer's settings, to read later recordings by. No unit if they differed."""
     recordings = {vowel.recording.path: vowel.recording for vowel in session.vowels}.values()
     (file, channel), *others = (channel_of(each, lab, "accelerometer") for each in recordings)
     if any(other != channel for _, other in others):

@@ -84,12 +84,14 @@ def write_track(
         day = np.concatenate(kept, axis=1)
         if not day.size:
             raise InputError(
-                "holds no steady voice at a level near the calibration's; check --channel, --unit and --scale",
+                "holds no steady voice at a level near the calibration's; check --channel, --unit "
+                "and --scale",
                 path,
             )
         if day[4].mean() > 0.9:
             raise InputError(
-                "is unlike the calibration nearly throughout; check the speaker, --channel, --unit and --scale",
+                "is unlike the calibration nearly throughout; check the speaker, --channel, "
+                "--unit and --scale",
                 path,
             )
     summary = summarise_day(day, duration, STEP_S)
