@@ -121,7 +121,8 @@ def day(hours=12):
             usage = os.wait4(os.posix_spawn(sys.executable, arguments, os.environ), 0)[2]
             print(
                 f"{hours} hours, --jobs {jobs}: "
-                f"{hours * 3600 / (time.perf_counter() - start):.0f}× real time, largest process {usage.ru_maxrss / 1024:.0f} MB"
+                f"{hours * 3600 / (time.perf_counter() - start):.0f}× real time, largest process "
+                f"{usage.ru_maxrss / 1024:.0f} MB"
             )
         with out.open(newline="") as file:
             print(sum(1 for _ in csv.DictReader(file)), "rows")
