@@ -24,6 +24,8 @@ _MODULES = {
     "tasks.running": ["run_recipe"],
     "tasks.neck_model": ["NeckModel"],
     "physics.neck": ["neck_transfer", "neck_flow"],
+    "physics.six_mass": ["simulate_folds"],
+    "tasks.video": ["estimate_folds"],
     "physics.neck_fit": ["fit_neck"],
     "tasks.model": ["Model"],
     "tasks.loading": ["load_model"],

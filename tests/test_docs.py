@@ -11,7 +11,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 def test_the_python_examples_run(corpus, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(corpus.parent, tmp_path / "work"))
     shutil.copy("0.wav", "one.wav")
-    page = (ROOT / "docs/python.md").read_text(encoding="utf-8")
+    page = "".join(each.read_text(encoding="utf-8") for each in PAGES)
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
     assert Path("panels.png").exists() and Path("runs/small/report.html").exists()
 

@@ -148,3 +148,20 @@ def test_a_regressor_explains_itself(open_page, corpus, tmp_path):
     assert float(page.inner_text("#decision")) == pytest.approx(
         expected.panels.score[expected.panels.most_decisive], rel=1e-3
     )
+
+
+def test_the_video_page(open_page, tmp_path):
+    np.save(tmp_path / "<i>a.npy", gm.simulate_folds())
+    command(
+        "pressure",
+        "video",
+        tmp_path / "<i>a.npy",
+        "--scale-mm",
+        1,
+        "--frame-rate",
+        4000,
+        "--out",
+        tmp_path / "out",
+    )
+    page = open_page(tmp_path / "out/report.html")
+    assert page.inner_text("h2").endswith("<i>a.npy") and page.locator("img").count() == 1

@@ -98,7 +98,7 @@ def test_the_command_names_what_is_wrong(calibration, models, lab, tmp_path):
             lab.parent / "synthetic001_modal_a_low.flac",
         ),
         "is not a neck sensor's": ("pressure", "neck", models / "pathology", recording),
-        "use `glottalml pressure neck`": ("predict", calibration, recording),
+        "use `glottalml pressure`": ("predict", calibration, recording),
         "--set data.speaker=synthetic001": ("train", "pressure_neck", "--data", lab),
     }
     for cause, arguments in cases.items():

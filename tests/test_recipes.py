@@ -16,6 +16,8 @@ def test_list_names_every_recipe():
         "pathology",
         "pressure_attention",
         "pressure_neck",
+        "six_mass",
+        "six_mass_shipped",
     ]
 
 

@@ -63,7 +63,6 @@ def check_tables(tables: Sequence[Path], inputs: list[PathLike]) -> None:
 
 
 def write_batch(out: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
-    """Write a row for each file and say how many failed. Exits 1 only if all did."""
     total, failures = 0, []
     with table_writer(out, columns) as write:
         for row in rows:
@@ -71,6 +70,11 @@ def write_batch(out: Path, columns: Sequence[str], rows: Iterable[Mapping[str, A
             total += 1
             if row["status"] != "ok":
                 failures.append(f"{row['path']}: {row['status']}")
+    report_batch(out, total, failures)
+
+
+def report_batch(out: Path, total: int, failures: list[str]) -> None:
+    """Say how many files failed, and exit 1 only if all did."""
     for line in failures[:10]:
         click.echo(line, err=True)
     click.echo(

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from glottalml.tasks.model import Model
 
 _SYNTHETIC = (
-    "This model was trained on synthetic voices, so its scores say nothing about real people."
+    "This model was trained on synthetic data, so its scores say nothing about real people."
 )
 
 _with_option = click.option(
@@ -41,7 +41,7 @@ def _voice_model(path: str, device: str) -> "Model":
     from glottalml.tasks.model import Model
 
     if not isinstance(model := load_model(path, device), Model):
-        raise InputError("is a neck sensor's calibration; use `glottalml pressure neck`", path)
+        raise InputError("does not read a voice; use `glottalml pressure`", path)
     return model
 
 
@@ -79,7 +79,7 @@ def train(
     for each in skipped:
         click.echo(f"Skipped {each.path}: {each.reason}", err=True)
     click.echo(
-        f"Learned from {used} recordings or vowels, and skipped {len(skipped)}.\n"
+        f"Learned from {used} cases, and skipped {len(skipped)}.\n"
         f"Wrote {out}. `glottalml recipe run` measures how good it is."
     )
     if model.synthetic:

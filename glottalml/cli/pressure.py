@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from glottalml.cli.common import check_tables, jobs_option
+from glottalml.cli.common import check_tables, jobs_option, report_batch
 from glottalml.errors import InputError
 
 
@@ -57,3 +57,63 @@ def neck(
             "This calibration is of a synthetic speaker, so the pressures say nothing about a "
             "person."
         )
+
+
+@pressure.command()
+@click.argument("trajectories", nargs=-1, required=True, type=Path)
+@click.option(
+    "--out", type=Path, required=True, metavar="DIR", help="For the table, the page and the plots."
+)
+@click.option(
+    "--frame-rate",
+    type=click.FloatRange(min=0, min_open=True),
+    help="Frames a second, if a file gives none.",
+)
+@click.option(
+    "--scale-mm",
+    type=click.FloatRange(min=0, min_open=True),
+    help="The size of a pixel or unit in mm, likewise.",
+)
+@click.option(
+    "--measures",
+    type=Path,
+    metavar="TABLE",
+    help="Per path: a reference pressure_pa, scale_mm or frame_rate.",
+)
+@click.option(
+    "--model",
+    "model_file",
+    type=Path,
+    help="From `glottalml train six_mass`.  [default: the shipped weights]",
+)
+@click.option("--overwrite", is_flag=True, help="Replace earlier results in --out.")
+@jobs_option
+def video(
+    trajectories: tuple[Path, ...],
+    out: Path,
+    frame_rate: float | None,
+    scale_mm: float | None,
+    measures: Path | None,
+    model_file: Path | None,
+    overwrite: bool,
+    jobs: int | None,
+) -> None:
+    """Estimate pressure, masses and stiffnesses from six edge trajectories of high-speed video."""
+    from glottalml.tasks.run_folder import choose_folder
+    from glottalml.tasks.video import load_fold_model, shipped_model
+    from glottalml.tasks.video_batch import estimate_videos
+
+    folder = choose_folder(out, "video", overwrite)
+    model = load_fold_model(model_file) if model_file else shipped_model()
+    given = {
+        name: value for name, value in (("frame_rate", frame_rate), ("scale_mm", scale_mm)) if value
+    }
+    finding, rows = estimate_videos(trajectories, folder, model, given, measures, jobs)
+    click.echo(
+        f"{finding}\nThe model has met only simulations, and is not validated on real video."
+    )
+    report_batch(
+        folder,
+        len(rows),
+        [f"{row['path']}: {row['status']}" for row in rows if row["status"] != "ok"],
+    )

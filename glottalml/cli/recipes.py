@@ -86,7 +86,9 @@ def run(
         spread = f"{number(area['fold_mean'], 3)} ± {number(area['fold_sd'], 3)}"
         click.echo(f"  AUC per {level:10}{with_interval(area, 3)}, over folds {spread}")
     click.echo("\n".join(metrics["notes"]))
-    if metrics["synthetic"]:
+    if chosen.task == "inversion":
+        click.echo("All of this is measured on synthetic data, from the model's own simulations.")
+    elif metrics["synthetic"]:
         wanted = "path, speaker and label" if "auc" in metrics else "your recordings"
         click.echo(f"{SYNTHETIC} For real voices, pass --data with a manifest of {wanted}.")
     click.echo(f"Report: {done.folder / 'report.html'}")

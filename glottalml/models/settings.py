@@ -30,6 +30,12 @@ class Architecture(Settings):
         return f"{cnn}, {self.pooling.upper()}"
 
 
+class InverseNetwork(Settings):
+    width: int = Field(default=256, ge=1, le=4096)
+    blocks: int = Field(default=5, ge=0, le=16)
+    bfloat16: bool = False  # trains twice as fast on a CPU that has it, and far slower on others
+
+
 class Training(Settings):
     epochs: int = Field(default=48, ge=1)  # each draws a frame for every recording, and at least 64
     batch_size: int = Field(default=8, ge=1)

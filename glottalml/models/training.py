@@ -60,31 +60,53 @@ def train_network(
     classes = np.zeros(len(labels), np.int64) if regress else labels
     order = _balanced_order(classes, steps * training.batch_size, rng).reshape(steps, -1)
     targets = torch.tensor(labels, dtype=torch.float32)
-    with torch.random.fork_rng(devices=[]), one_thread():
-        torch.manual_seed(seed)
+    with seeded(seed):
         kind = RegressionNetwork if regress else AttentionNetwork
         network = kind(architecture, *recordings[0].shape[1:])
         sample = np.stack([recordings[k][len(recordings[k]) // 2] for k in order.ravel()[:512]])
         network.adapt_to(torch.as_tensor(sample).float(), targets)
         network.to(where)
-        optimiser = torch.optim.AdamW(
-            network.parameters(), weight_decay=training.weight_decay, fused=True
-        )
-        for step, batch in enumerate(order):
-            done = (step + 1) / steps
-            optimiser.param_groups[0]["lr"] = training.learning_rate * min(
-                10 * done, (1 - done) / 0.9
+
+        def loss(step: int) -> torch.Tensor:
+            frames = np.stack(
+                [recordings[k][rng.integers(len(recordings[k]))] for k in order[step]]
             )
-            frames = np.stack([recordings[k][rng.integers(len(recordings[k]))] for k in batch])
             output = network(torch.as_tensor(frames, device=where).float())
-            loss = network.loss(output, targets[batch].to(where))
-            optimiser.zero_grad()
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
-            optimiser.step()
-            if on_step:
-                on_step(1 / steps)
-    return network.eval()
+            return network.loss(output, targets[order[step]].to(where))
+
+        descend(network, loss, steps, training, on_step)
+    return network
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Repeatable torch, which leaves the caller's random state and threads as they were."""
+    with torch.random.fork_rng(devices=[]), one_thread():
+        torch.manual_seed(seed)
+        yield
+
+
+def descend(
+    network: torch.nn.Module,
+    loss: Callable[[int], torch.Tensor],
+    steps: int,
+    training: Training,
+    on_step: Callable[[float], object] | None = None,
+) -> None:
+    """AdamW on each step's `loss`, with a rate that rises for a tenth of the way and then falls."""
+    optimiser = torch.optim.AdamW(
+        network.parameters(), weight_decay=training.weight_decay, fused=True
+    )
+    for step in range(steps):
+        done = (step + 1) / steps
+        optimiser.param_groups[0]["lr"] = training.learning_rate * min(10 * done, (1 - done) / 0.9)
+        optimiser.zero_grad()
+        loss(step).backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+        optimiser.step()
+        if on_step:
+            on_step(1 / steps)
+    network.eval()
 
 
 def _balanced_order(labels: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

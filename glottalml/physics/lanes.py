@@ -11,6 +11,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 8
@@ -68,9 +69,23 @@ def _define_operator(symbol: Callable[..., Any], instruction: str) -> None:
 _define_operator(operator.add, "fadd")
 _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")
 
 # exceeds(a, b) is 1 where a > b, and 0 elsewhere.
 exceeds = _elementwise(lambda b, x, y: b.uitofp(b.fcmp_ordered(">", x, y), _VECTOR))
+larger = _elementwise(lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
+smaller = _elementwise(lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
+
+
+def _call(builder: Any, name: str, *values: Any) -> Any:
+    kind = ir.FunctionType(_VECTOR, [_VECTOR] * len(values))
+    return builder.call(
+        get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32"), values
+    )
+
+
+with_sign_of = _elementwise(lambda b, x, y: _call(b, "copysign", x, y))
+root_of_sum = _elementwise(lambda b, x, y: _call(b, "sqrt", b.fadd(x, y, flags=("contract",))))
 
 
 def _row_pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:

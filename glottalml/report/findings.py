@@ -6,7 +6,7 @@ from typing import Any
 
 Section = dict[str, Any]
 SYNTHETIC = (
-    "These voices are synthetic, so the figures show that the method runs "
+    "These data are synthetic, so the figures show that the method runs "
     "and say nothing about real people."
 )
 

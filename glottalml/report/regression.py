@@ -22,10 +22,7 @@ def render_regression(
     """`rows` are those of `predictions.csv`, and may have a `quality`."""
     truth, estimate = (np.array([row[name] for row in rows]) for name in ("truth", "estimate"))
     kinds, target = np.array([row.get("quality", "") for row in rows]), short(metrics["target"])
-    drawn = {
-        "agreement": _agreement(truth, estimate, kinds, target),
-        "bland_altman": _bland_altman(truth, estimate, kinds, target, metrics["error"]),
-    }
+    drawn = agreement_figures(truth, estimate, kinds, target, metrics["error"])
     for base, curves in metrics.get("neck", {}).get("rmse_by_count", {}).items():
         drawn[base] = _error_by_count(curves, base)
     drawn |= figures.attention_checks(metrics, HALVES)
@@ -34,6 +31,15 @@ def render_regression(
     return render_page(
         "regression.html", m=metrics, images=images, cases=cases, skipped=skipped, settings=settings
     )
+
+
+def agreement_figures(
+    truth: np.ndarray, estimate: np.ndarray, kinds: np.ndarray, target: str, error: dict[str, Any]
+) -> dict[str, Figure]:
+    return {
+        "agreement": _agreement(truth, estimate, kinds, target),
+        "bland_altman": _bland_altman(truth, estimate, kinds, target, error),
+    }
 
 
 def _dots(x: np.ndarray, y: np.ndarray, kinds: np.ndarray, **labels: str) -> tuple[Figure, Any]:

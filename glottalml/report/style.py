@@ -59,7 +59,7 @@ def figure_bytes(figure: Figure, kind: str, synthetic: bool = False) -> bytes:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         if synthetic:
-            figure.suptitle("synthetic voices", x=0.99, ha="right", size=8, color=GREY)
+            figure.suptitle("synthetic", x=0.99, ha="right", size=8, color=GREY)
         figure.savefig(
             file, format=kind, dpi=130, metadata={"Date": None} if kind == "svg" else None
         )

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -17,6 +18,13 @@ def progress(total: float, title: str, **options: Any) -> tqdm:
     """A bar on standard error that appears only if the step takes a while."""
     pause = 0.2 if sys.stderr.isatty() else 15
     return tqdm(total=total, desc=title, delay=1.5, mininterval=pause, leave=False, **options)
+
+
+@contextmanager
+def share_progress(title: str) -> Iterator[Callable[[float], object]]:
+    """A bar, as a function that takes each further share of the work."""
+    with progress(1.0, title, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
+        yield lambda share: bar.update(min(share, 1 - bar.n))
 
 
 def map_jobs(

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from glottalml.models.settings import Architecture, Settings, Training
+from glottalml.models.settings import Architecture, InverseNetwork, Settings, Training
 
 FORMAT_VERSION = 1  # of recipes and run folders
 
@@ -125,6 +125,29 @@ class NeckRecipe(BaseRecipe):
     analysis: NeckAnalysis = NeckAnalysis()
 
 
+class Simulations(Settings):
+    """Counts are of draws, before those that the model rejects."""
+
+    training: int = Field(default=500_000, ge=100)
+    held_out: int = Field(default=4000, ge=100)  # once to size the intervals, and once to test
+    # Further training sizes, to see how the error falls.
+    smaller: Annotated[tuple[Annotated[int, Field(ge=100)], ...], BeforeValidator(_as_words)] = ()
+    smaller_epochs: int = Field(default=40, ge=1)
+    rival_epochs: int = Field(default=0, ge=0)  # of the paper's network, on the last smaller size
+
+
+class InversionRecipe(BaseRecipe):
+    """Simulate a forward model, and learn its controls back from what it shows."""
+
+    task: Literal["inversion"] = "inversion"
+    model: str = "six_mass"
+    data: Source = Source()
+    options: dict[str, Any] = Field(default_factory=dict)  # the forward model's own
+    simulations: Simulations = Simulations()
+    network: InverseNetwork = InverseNetwork()
+    training: Training = Training(epochs=8, batch_size=512, learning_rate=3e-3, weight_decay=0.05)
+
+
 class Recipe(BaseRecipe):
     """A detector across speakers or, if `data.target` names a column, a regressor."""
 
@@ -193,5 +216,9 @@ class Recipe(BaseRecipe):
         return recipe.model_copy(update={"network": variant.network or self.network})
 
 
-AnyRecipe = Recipe | NeckRecipe
-TASKS: dict[str, type[AnyRecipe]] = {"streams": Recipe, "neck": NeckRecipe}
+AnyRecipe = Recipe | NeckRecipe | InversionRecipe
+TASKS: dict[str, type[AnyRecipe]] = {
+    "streams": Recipe,
+    "neck": NeckRecipe,
+    "inversion": InversionRecipe,
+}

@@ -24,7 +24,7 @@ Table = tuple[Sequence[str], Sequence[Mapping[str, Any]]]
 _FILES = (
     *("metrics.json", "report.html", "recipe.toml", "predictions.csv", "skipped.csv"),
     *("subsets.csv", "ablation.csv", "repeats.csv", "test_predictions.csv"),
-    *("vowels.csv", "comparison.csv"),
+    *("vowels.csv", "comparison.csv", "inverse.model", "parameters.csv"),
 )
 _LIBRARIES = ("numpy", "scipy", "numba", "torch", "scikit-learn", "soundfile", "soxr", "captum")
 
@@ -34,6 +34,7 @@ class Results:
     metrics: dict[str, Any]
     tables: dict[str, Table]
     report: str
+    model: Any = None  # saved in the folder, if the run trained one on all its data
 
 
 def as_table(rows: Sequence[Mapping[str, Any]]) -> Table:
@@ -91,17 +92,19 @@ def as_json(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def write_run(
-    folder: Path, metrics: dict[str, Any], tables: dict[str, Table], texts: dict[str, str]
-) -> None:
+def write_run(folder: Path, results: Results, recipe: str = "") -> None:
     """`metrics.json` goes first and comes last, so a folder that has it holds one whole run."""
+    texts = {"report.html": results.report} | ({"recipe.toml": recipe} if recipe else {})
     for name in _FILES:
-        if name not in tables and name not in texts:
+        if name not in results.tables and name not in texts:
             (folder / name).unlink(missing_ok=True)
-    for name, table in tables.items():
+    for name, table in results.tables.items():
         write_table(folder / name, *table)
     for name, text in texts.items():
         write_text(folder / name, text)
+    if results.model is not None:
+        results.model.save(folder / "inverse.model")
+    metrics = results.metrics
     write_text(
         folder / "metrics.json", json.dumps(as_json(metrics), indent=1, ensure_ascii=False) + "\n"
     )

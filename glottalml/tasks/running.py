@@ -6,8 +6,9 @@ from typing import Any
 
 from glottalml.io.atomic import PathLike
 from glottalml.tasks.detection import run_detection
+from glottalml.tasks.inversion import run_inversion
 from glottalml.tasks.neck_run import run_neck
-from glottalml.tasks.recipe import AnyRecipe, NeckRecipe
+from glottalml.tasks.recipe import AnyRecipe, InversionRecipe, NeckRecipe
 from glottalml.tasks.recipe_files import as_recipe, recipe_text
 from glottalml.tasks.regression import run_regression
 from glottalml.tasks.run_folder import as_json, choose_folder, write_run
@@ -37,15 +38,12 @@ def run_recipe(
     folder = choose_folder(out, recipe.name, overwrite)
     if isinstance(recipe, NeckRecipe):
         results = run_neck(recipe, folder, jobs)
+    elif isinstance(recipe, InversionRecipe):
+        results = run_inversion(recipe, jobs, device)
     else:
         results = (run_regression if recipe.data.target else run_detection)(
             recipe, folder, jobs, device
         )
     resolved = recipe_text(recipe.with_paths(lambda path: Path(path).resolve()))
-    write_run(
-        folder,
-        results.metrics,
-        results.tables,
-        {"recipe.toml": resolved, "report.html": results.report},
-    )
+    write_run(folder, results, resolved)
     return Run(folder, as_json(results.metrics))

@@ -6,11 +6,12 @@ from pathlib import Path
 from glottalml.io.atomic import PathLike
 from glottalml.tasks.dataset import Skipped, list_corpus, load_dataset
 from glottalml.tasks.detectors import check_device, train_detector
+from glottalml.tasks.inversion import train_inverse_model
+from glottalml.tasks.loading import AnyModel
 from glottalml.tasks.model import Model
-from glottalml.tasks.neck_model import NeckModel
 from glottalml.tasks.neck_run import train_neck
-from glottalml.tasks.parallel import progress
-from glottalml.tasks.recipe import AnyRecipe, NeckRecipe
+from glottalml.tasks.parallel import share_progress
+from glottalml.tasks.recipe import AnyRecipe, InversionRecipe, NeckRecipe
 from glottalml.tasks.recipe_files import as_recipe
 from glottalml.tasks.synthetic import write_cohort
 from glottalml.tasks.targets import load_targets
@@ -24,17 +25,19 @@ def train(
     *,
     jobs: int | None = None,
     device: str = "cpu",
-) -> Model | NeckModel:
+) -> AnyModel:
     """Train a recipe's model on every usable recording of `data`, or on synthetic speakers."""
     return train_and_count(as_recipe(recipe, data), jobs, device)[0]
 
 
 def train_and_count(
     recipe: AnyRecipe, jobs: int | None, device: str
-) -> tuple[Model | NeckModel, int, list[Skipped]]:
-    """The model, the number of recordings or vowels that it learned from, and what was skipped."""
+) -> tuple[AnyModel, int, list[Skipped]]:
+    """The model, the number of cases that it learned from, and what was skipped."""
     if isinstance(recipe, NeckRecipe):
         return train_neck(recipe, jobs)
+    if isinstance(recipe, InversionRecipe):
+        return *train_inverse_model(recipe, jobs, device), []
     recipe = recipe.model_copy(update={"variants": ()})
     check_device(recipe, device)
     with tempfile.TemporaryDirectory() as scratch:
@@ -49,11 +52,7 @@ def train_and_count(
             )
             labels = dataset.labels
     examples = [entry.extract.example for entry in dataset.entries]
-    with progress(1.0, "Training", bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
-
-        def advance(share: float) -> None:
-            bar.update(min(share, 1 - bar.n))
-
+    with share_progress("Training") as advance:
         detector = train_detector(
             recipe, examples, labels, dataset.speakers, recipe.seed, device, advance
         )

@@ -9,10 +9,9 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-
 from glottalml.errors import InputError
 from glottalml.io.atomic import replacing
+from glottalml.io.cache import cache_folder
 from glottalml.io.manifest import Recording, plain_sex
 from glottalml.io.tables import read_table
 
@@ -79,9 +78,7 @@ def _unpack(first_part: Path, folder: Path) -> Path:
         return extracted
     parts = sorted(first_part.parent.glob(f"{first_part.stem}.??"))
     identity = [(str(part.resolve()), part.stat().st_size, part.stat().st_mtime) for part in parts]
-    cache = platformdirs.user_cache_path("glottalml")
-    cache.mkdir(mode=0o700, parents=True, exist_ok=True)  # a voice identifies its speaker
-    target = cache / "coswara" / hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
+    target = cache_folder("coswara") / hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
     if (target / "complete").exists():
         return target
     unpacked = 0

@@ -1,0 +1,65 @@
+"""The findings and `report.html` of a simulate-and-invert run."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from glottalml.evaluation.errors import error_summary
+from glottalml.report.pages import figure_uris, render_page
+from glottalml.report.regression import agreement_figures
+from glottalml.report.regression_findings import amount
+from glottalml.report.style import colour, new_figure, styled
+
+
+def inversion_sentences(metrics: dict[str, Any]) -> dict[str, Any]:
+    first, counts = metrics["targets"][0], metrics["counts"]
+    finding = (
+        f"The mean absolute error of {first['name']} is {amount(first['mae'])} on "
+        f"{counts['test']} held-out "
+        f"simulations, where a constant guess gives {amount(first['constant_mae'])}."
+    )
+    coverage = [each["coverage"] for each in metrics["targets"]]
+    notes = [
+        f"The 90% intervals cover {min(coverage):.0%} to {max(coverage):.0%}, depending on the "
+        f"target."
+    ]
+    if unlearned := [each["name"] for each in metrics["targets"] if not each["learned"]]:
+        notes.append(f"Hardly better than a constant guess: {', '.join(unlearned)}.")
+    usable = f"Learned from {counts['training']:,} usable simulations of {counts['draws']:,}."
+    return {"finding": finding, "warnings": [], "notes": [*notes, usable]}
+
+
+def render_inversion(
+    metrics: dict[str, Any], truth: np.ndarray, estimate: np.ndarray, settings: str
+) -> str:
+    """`truth` and `estimate` are those of the first target."""
+    target = metrics["targets"][0]["name"]
+    drawn = agreement_figures(
+        truth, estimate, np.full(len(truth), ""), target, error_summary(truth, estimate)
+    )
+    drawn["sizes"] = _error_by_size(metrics["networks"], target)
+    return render_page(
+        "inversion.html", m=metrics, images=figure_uris(drawn, True), skipped=[], settings=settings
+    )
+
+
+@styled
+def _error_by_size(networks: list[dict[str, Any]], target: str) -> Figure:
+    figure = new_figure(3.2)
+    axes = figure.subplots()
+    for k, name in enumerate(dict.fromkeys(each["network"] for each in networks)):
+        points = sorted(
+            (each["draws"], each["mae"]) for each in networks if each["network"] == name
+        )
+        axes.plot(*zip(*points, strict=True), "o-", color=colour(k), label=f"{name} network")
+    axes.legend()
+    axes.set(
+        title=f"Mean absolute error of {target}",
+        xlabel="simulations drawn for training",
+        xscale="log",
+        ylim=(0, None),
+    )
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.xaxis.set_minor_formatter("")
+    return figure
