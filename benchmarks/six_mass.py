@@ -99,11 +99,14 @@ def video(count=400):
             np.array([soxr.resample(x.T, 4000, 10000).T[:, 50:-50] for x in edges]),
             10000,
         ),
-        "pixels of 0.05 mm": (np.round(edges / 0.05) * 0.05, 4000),
+        "tracing noise of 0.02 mm": (edges + 0.02 * rng.standard_normal(edges.shape), 4000),
+        "pixels of 0.05 mm": (edges, 4000),
         "a scale that is 10% too large": (1.1 * edges, 4000),
     }
     for name, (filmed, rate) in kinds.items():
         noisy = filmed + 0.1 * filmed.std(axis=2, keepdims=True) * rng.standard_normal(filmed.shape)
+        if "pixels" in name:
+            noisy = np.round(noisy / 0.05) * 0.05
         usable = oscillates(np.maximum(noisy, 0)[..., -len(noisy[0, 0]) // 2 :])
         rows, truth = (
             [gm.estimate_folds(each, rate).row for each in noisy[usable]],

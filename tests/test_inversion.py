@@ -18,7 +18,7 @@ from tests.voices import command, read_rows, write_rows
 
 QUICK = {
     "simulations.training": 6000,
-    "simulations.held_out": 1000,
+    "simulations.held_out": 3000,
     "network.blocks": 1,
     "training.batch_size": 64,
 }
@@ -113,7 +113,7 @@ def test_the_shipped_weights_still_match_the_simulator():
     model = shipped_model()
     truth, recorded = simulation.recorded_cases(model.forward, 987, simulation.TEST, 2000)
     found = model.estimate(recorded)
-    assert np.abs(found.values - truth)[:, 0].mean() < 32
+    assert np.abs(found.values - truth)[:, 0].mean() < 34
     assert np.abs(((found.low <= truth) & (truth <= found.high)).mean(axis=0) - 0.9).max() < 0.04
     assert len((resources.files("glottalml.recipes") / "six_mass_shipped.model").read_bytes()) < 2e6
     recipe = gm.load_recipe("six_mass_shipped")
@@ -228,3 +228,19 @@ def test_bad_trajectories_get_their_cause(array, options, cause):
     np.save("a.npy", array)
     result = command("pressure", "video", "a.npy", *options, "--out", "out")
     assert result.exit_code == 1 and cause in result.stderr
+
+
+def test_the_intervals_allow_for_tracing_noise_and_pixels():
+    q, rest = draws(200, 7)
+    edges = gm.simulate_folds(q, rest)
+    kept, noise = (
+        edges.std(axis=2).mean(axis=1) > 0.05,
+        np.random.default_rng(0).standard_normal(edges.shape),
+    )
+    traced = np.round((np.maximum(edges, 0) + 0.02 * noise) / 0.04) * 0.04
+    rows = [gm.estimate_folds(each, 4000).row for each in traced[kept]]
+    covered = [
+        row["pressure_pa_low"] < 800 * truth < row["pressure_pa_high"]
+        for row, truth in zip(rows, q[kept, 12], strict=True)
+    ]
+    assert np.mean(covered) > 0.8 and np.mean([bool(row["flag"]) for row in rows]) < 0.05

@@ -48,7 +48,15 @@ def _dots(x: np.ndarray, y: np.ndarray, kinds: np.ndarray, **labels: str) -> tup
     groups = [kinds == name for name in names] if len(names) <= 8 else [np.ones(len(x), bool)]
     for k, rows in enumerate(groups):
         dots.append(
-            axes.scatter(x[rows], y[rows], 9, colour(k), alpha=0.55, lw=0, rasterized=len(x) > 300)
+            axes.scatter(
+                x[rows],
+                y[rows],
+                9 if len(x) > 50 else 30,
+                colour(k),
+                alpha=0.55,
+                lw=0,
+                rasterized=len(x) > 300,
+            )
         )
     if len(dots) > 1:
         axes.legend(
@@ -66,7 +74,7 @@ def _agreement(truth: np.ndarray, estimate: np.ndarray, kinds: np.ndarray, targe
         kinds,
         title="Estimate against truth",
         xlabel=f"true {target}",
-        ylabel="held-out estimate",
+        ylabel="estimate",
     )
     axes.axline((truth.mean(), truth.mean()), slope=1, color=GREY, lw=0.8)
     return figure

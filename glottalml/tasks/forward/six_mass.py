@@ -22,6 +22,7 @@ _CONTROLS = [
         for edge in six_mass.SECTIONS
     ),
 ]
+_MOST_NOISE_MM, _PIXELS_MM = 0.04, (0.01, 0.08)
 _SWAP = np.array([3, 4, 5, 0, 1, 2])
 _MIRRORED = np.concatenate([[0], 1 + _SWAP, 7 + _SWAP, [13], 14 + _SWAP])
 
@@ -56,11 +57,19 @@ class Forward(ForwardModel):
         edges = windows[
             np.arange(len(signals)), :, rng.integers(windows.shape[2], size=len(signals))
         ]
-        share = self.noise * (rng.uniform(0, 2, (len(edges), 1, 1)) if varied else 1)
-        if varied and rng.random() < 0.25:
-            edges = np.maximum(edges, 0)  # the noise of a tracer comes after the contact
-        noise = np.float32(share) * edges.std(axis=2, keepdims=True)
-        return np.maximum(edges + noise * rng.standard_normal(edges.shape, np.float32), 0)
+        noise, each = self.noise * edges.std(axis=2, keepdims=True), (len(edges), 1, 1)
+        if varied:
+            noise *= rng.uniform(0, 2, each)
+            if rng.random() < 0.3:  # a tracer's noise is alike on all edges, and follows contact
+                noise, edges = (
+                    np.hypot(noise, rng.uniform(0, _MOST_NOISE_MM, each)),
+                    np.maximum(edges, 0),
+                )
+        edges = edges + np.float32(noise) * rng.standard_normal(edges.shape, np.float32)
+        if varied and rng.random() < 0.2:
+            pixel = np.float32(rng.uniform(*_PIXELS_MM, each))
+            edges = np.round(edges / pixel) * pixel
+        return np.maximum(edges, 0)
 
     def describe(self, recorded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         spreads = recorded.std(axis=2)
