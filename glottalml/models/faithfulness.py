@@ -61,11 +61,12 @@ def deletion_scores(
     A masked stretch is bridged by a straight line. The random mask is the attended one shifted in
     time, so both have the same stretches and differ only in where they fall.
     """
-    ranks = (-trace_frames(network, frames)["time_attention"]).argsort().argsort()
+    unmasked = trace_frames(network, frames)
+    ranks = (-unmasked["time_attention"]).argsort().argsort()
     length = ranks.shape[1]
     shifted = np.array([np.roll(row, rng.integers(length)) for row in ranks])
     scores = np.empty((len(frames), 2, len(DELETED_SHARES)))
-    scores[:, :, 0] = frame_scores(network, frames)[:, None]
+    scores[:, :, 0] = unmasked["score"][:, None]
     for column, share in enumerate(DELETED_SHARES[1:], 1):
         for row, order in enumerate((ranks, shifted)):
             masked = [
