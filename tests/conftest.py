@@ -12,6 +12,19 @@ settings.register_profile("quick", derandomize=True, max_examples=25, deadline=N
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GLOTTALML_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GLOTTALML_CACHE", str(tmp_path / "cache"))
+
+
 @pytest.fixture(scope="session")
 def data():
     folder = Path(os.environ.get("GLOTTALML_DATA", "nowhere"))

@@ -37,7 +37,7 @@ def test_coswara_has_no_positive_audio_here(data, tmp_path):
 
 @pytest.fixture
 def coswara(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("GLOTTALML_CACHE", str(tmp_path / "cache"))
     day = tmp_path / "coswara/20200413"
     day.mkdir(parents=True)
     (day.parent / "combined_data.csv").write_text("id,covid_status\nabc,positive_mild\n")

@@ -26,10 +26,7 @@ EDGES = np.maximum(gm.simulate_folds(*UNEVEN), 0)  # at 1,200 Pa
 SIGNED = EDGES * np.repeat([[-1], [1]], 3, axis=0)
 
 
-@pytest.fixture(autouse=True)
-def own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+pytestmark = pytest.mark.usefixtures("own_folder")
 
 
 def test_the_recipe_learns_and_sizes_its_intervals(tmp_path):
@@ -59,7 +56,7 @@ def test_the_recipe_learns_and_sizes_its_intervals(tmp_path):
 
 def test_simulations_resume_and_ignore_the_number_of_workers(tmp_path, monkeypatch):
     model = forward_model("six_mass", {})
-    monkeypatch.setattr(simulation, "_BATCHES_PER_CHUNK", 2)
+    monkeypatch.setattr(type(model), "batches_per_chunk", 2)
     alone = simulation.training_cases(model, 0, 1200, 1)
     first, damaged, *others = sorted(tmp_path.glob("cache/**/*.npz"))
     stamp = first.stat().st_mtime_ns

@@ -17,6 +17,9 @@ jobs_option = click.option(
 device_option = click.option(
     "--device", default="auto", help="For the network: auto, cpu, cuda or cuda:N."
 )
+overwrite_option = click.option(
+    "--overwrite", is_flag=True, help="Replace earlier results in --out."
+)
 data_option = click.option(
     "--data", metavar="PATH", help="A manifest, or the folder of SVD, VOICED, Minsk or Coswara."
 )
@@ -82,3 +85,8 @@ def report_batch(out: Path, total: int, failures: list[str]) -> None:
     )
     if len(failures) == total:
         raise SystemExit(1)
+
+
+def report_folder(folder: Path, metrics: Mapping[str, Any]) -> None:
+    lines = metrics["finding"], *metrics["notes"], *metrics["warnings"], f"Wrote {folder}"
+    click.echo("\n".join(lines))

@@ -9,6 +9,7 @@ from glottalml.cli.measuring import analyze, flow
 from glottalml.cli.models import explain, predict, train
 from glottalml.cli.pressure import pressure
 from glottalml.cli.recipes import recipe
+from glottalml.cli.tongue import tongue
 from glottalml.errors import InputError
 
 
@@ -22,7 +23,7 @@ class _Program(click.Group):
 
 @click.group(
     cls=_Program,
-    commands=[recipe, analyze, flow, train, predict, explain, pressure],
+    commands=[recipe, analyze, flow, train, predict, explain, pressure, tongue],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(__version__, prog_name="glottalml")

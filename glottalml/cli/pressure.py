@@ -4,8 +4,16 @@ from pathlib import Path
 
 import click
 
-from glottalml.cli.common import check_tables, jobs_option, report_batch
+from glottalml.cli.common import (
+    check_tables,
+    jobs_option,
+    overwrite_option,
+    report_batch,
+    report_folder,
+)
 from glottalml.errors import InputError
+
+_POSITIVE = click.FloatRange(min=0, max=1e30, min_open=True)
 
 
 @click.group()
@@ -66,12 +74,12 @@ def neck(
 )
 @click.option(
     "--frame-rate",
-    type=click.FloatRange(min=0, min_open=True),
+    type=_POSITIVE,
     help="Frames a second, if a file gives none.",
 )
 @click.option(
     "--scale-mm",
-    type=click.FloatRange(min=0, min_open=True),
+    type=_POSITIVE,
     help="The size of a pixel or unit in mm, likewise.",
 )
 @click.option(
@@ -86,7 +94,7 @@ def neck(
     type=Path,
     help="From `glottalml train six_mass`.  [default: the shipped weights]",
 )
-@click.option("--overwrite", is_flag=True, help="Replace earlier results in --out.")
+@overwrite_option
 @jobs_option
 def video(
     trajectories: tuple[Path, ...],
@@ -99,12 +107,13 @@ def video(
     jobs: int | None,
 ) -> None:
     """Estimate pressure, masses and stiffnesses from six edge trajectories of high-speed video."""
+    from glottalml.tasks.inverse_model import load_inverse
     from glottalml.tasks.run_folder import choose_folder
-    from glottalml.tasks.video import load_fold_model, shipped_model
+    from glottalml.tasks.video import shipped_model
     from glottalml.tasks.video_batch import estimate_videos
 
     folder = choose_folder(out, "video", overwrite)
-    model = load_fold_model(model_file) if model_file else shipped_model()
+    model = load_inverse(model_file, "six_mass", "six_mass") if model_file else shipped_model()
     given = {
         name: value for name, value in (("frame_rate", frame_rate), ("scale_mm", scale_mm)) if value
     }
@@ -117,3 +126,63 @@ def video(
         len(rows),
         [f"{row['path']}: {row['status']}" for row in rows if row["status"] != "ok"],
     )
+
+
+@pressure.command()
+@click.argument("recording", type=Path)
+@click.option(
+    "--out",
+    type=Path,
+    required=True,
+    metavar="DIR",
+    help="For the table, the page and the picture.",
+)
+@click.option("--microphone", default="", help="Its channel, if the recording has several.")
+@click.option("--pascal-per-unit", type=_POSITIVE, help="Its calibration: Pa at a sample of 1.")
+@click.option("--tone", type=Path, help="Or a tone, recorded by it at the same gain.")
+@click.option(
+    "--tone-db", type=click.FloatRange(40, 140), help="That tone's SPL at the microphone."
+)
+@click.option("--distance-m", type=_POSITIVE, help="From the lips to the microphone.")
+@click.option("--flow", default="", help="An airflow mask's channel, file, or file#channel.")
+@click.option("--ml-per-s-per-unit", type=_POSITIVE, help="Its calibration: mL/s at a sample of 1.")
+@click.option("--intraoral", default="", help="Likewise the mouth's pressure in /pa/, to compare.")
+@click.option("--intraoral-pa-per-unit", type=float, help="Its calibration: Pa at a sample of 1.")
+@click.option("--model", "model_file", type=Path, help="[default: the shipped weights]")
+@overwrite_option
+@jobs_option
+def voice(
+    recording: Path,
+    out: Path,
+    microphone: str,
+    pascal_per_unit: float | None,
+    tone: Path | None,
+    tone_db: float | None,
+    distance_m: float | None,
+    flow: str,
+    ml_per_s_per_unit: float | None,
+    intraoral: str,
+    intraoral_pa_per_unit: float | None,
+    model_file: Path | None,
+    overwrite: bool,
+    jobs: int | None,
+) -> None:
+    """Estimate pressure and glottal angle from a calibrated microphone, with or without a mask."""
+    from glottalml.tasks.inverse_model import load_inverse
+    from glottalml.tasks.run_folder import choose_folder
+    from glottalml.tasks.voice_folder import Source, tone_factor, write_voice
+
+    if (tone is None) != (tone_db is None) or (tone and pascal_per_unit):
+        raise InputError("calibrate with --pascal-per-unit, or with both --tone and --tone-db")
+    if (ml_per_s_per_unit and not flow) or (intraoral_pa_per_unit and not intraoral):
+        raise InputError("a calibration is given without its channel; add --flow or --intraoral")
+    folder = choose_folder(out, "voice", overwrite)
+    if tone and tone_db:
+        pascal_per_unit = tone_factor(tone, tone_db, microphone)
+    sources = {"microphone": Source(microphone, pascal_per_unit)}
+    if flow:
+        sources["flow"] = Source(flow, ml_per_s_per_unit)
+    if intraoral:
+        sources["pressure"] = Source(intraoral, intraoral_pa_per_unit)
+    model = load_inverse(model_file, "continuum", "pressure_voice_shipped") if model_file else None
+    report_folder(folder, write_voice(recording, folder, sources, distance_m, model, jobs))

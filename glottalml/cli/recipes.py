@@ -4,7 +4,14 @@ from pathlib import Path
 
 import click
 
-from glottalml.cli.common import data_option, device_option, jobs_option, parse_settings, set_option
+from glottalml.cli.common import (
+    data_option,
+    device_option,
+    jobs_option,
+    overwrite_option,
+    parse_settings,
+    set_option,
+)
 
 
 @click.group()
@@ -46,7 +53,7 @@ def show(name: str, settings: tuple[str, ...]) -> None:
     metavar="N",
     help="Test against N shuffles of the labels.",
 )
-@click.option("--overwrite", is_flag=True, help="Replace an earlier run in --out.")
+@overwrite_option
 @jobs_option
 @device_option
 def run(
@@ -86,7 +93,7 @@ def run(
         spread = f"{number(area['fold_mean'], 3)} ± {number(area['fold_sd'], 3)}"
         click.echo(f"  AUC per {level:10}{with_interval(area, 3)}, over folds {spread}")
     click.echo("\n".join(metrics["notes"]))
-    if chosen.task == "inversion":
+    if chosen.task in ("inversion", "flaps"):
         click.echo("All of this is measured on synthetic data, from the model's own simulations.")
     elif metrics["synthetic"]:
         wanted = "path, speaker and label" if "auc" in metrics else "your recordings"

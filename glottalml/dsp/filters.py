@@ -12,13 +12,13 @@ MIN_RATE_HZ = 4000
 RUMBLE_HZ = 45.0
 
 
-def as_signal(samples: ArrayLike, rate: float) -> np.ndarray:
+def as_signal(samples: ArrayLike, rate: float, least_rate: float = MIN_RATE_HZ) -> np.ndarray:
     """Return `samples` as a float32 vector, or say why they cannot be analysed."""
     signal = np.ascontiguousarray(samples, dtype=np.float32)
     if signal.ndim != 1:
         raise InputError(f"expected one channel, got an array of shape {signal.shape}")
-    if not rate >= MIN_RATE_HZ:
-        raise InputError(f"a rate of {rate} Hz is too low: a voice needs {MIN_RATE_HZ} or more")
+    if not rate >= least_rate:
+        raise InputError(f"a rate of {rate} Hz is too low: it needs {least_rate} or more")
     if not np.isfinite(signal).all():
         raise InputError("the samples hold NaN or infinite values")
     return signal

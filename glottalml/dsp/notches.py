@@ -1,5 +1,7 @@
 """Inverse filtering of the airflow in a mask, by notches at the first formants."""
 
+from functools import cache
+
 import numpy as np
 from scipy import fft
 
@@ -21,27 +23,24 @@ def cancel_formants(
     difference, as Lin and others (2020) do; two minimise the summed first difference.
     """
     flow = lowpass(oral_flow, FRAME_RATE_HZ, MASK_BAND_HZ, order=16).astype(np.float64)
-    if notches == 1:
-        centres = np.arange(200.0, 1001)[:, None]
-    else:
-        pairs = np.array(np.meshgrid(_FIRST_HZ, _SECOND_HZ)).reshape(2, -1).T
-        centres = pairs[pairs[:, 1] > pairs[:, 0] + 100]
-    taps = _taps(centres)
-    best = int(
-        _ripples(
-            np.diff(flow[judged], 3 - notches).astype(np.float32), taps.astype(np.float32)
-        ).argmin()
-    )
+    centres, taps = _candidates(notches)
+    changes = np.diff(flow[judged], 3 - notches).astype(np.float32)
+    best = int(_ripples(changes, taps.astype(np.float32)).argmin())
     return np.convolve(flow, taps[best], "same"), tuple(centres[best].tolist())
 
 
-def _taps(centres: np.ndarray) -> np.ndarray:
-    """Five taps for each row of notches, with unit gain at 0 Hz."""
+@cache
+def _candidates(notches: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each choice of the notches' frequencies, and its five taps with unit gain at 0 Hz."""
+    pairs = np.array(np.meshgrid(_FIRST_HZ, _SECOND_HZ)).reshape(2, -1).T
+    centres = pairs[pairs[:, 1] > pairs[:, 0] + 100]
+    if notches == 1:
+        centres = np.arange(200.0, 1001)[:, None]
     radius = np.exp(-np.pi * np.array(_WIDTHS_HZ[: centres.shape[1]]) / FRAME_RATE_HZ)
     middle = -2 * radius * np.cos(2 * np.pi * centres / FRAME_RATE_HZ)
     each = np.stack(np.broadcast_arrays(1.0, middle, radius**2), axis=-1)
     taps = fft.irfft(fft.rfft(each, 5).prod(axis=1), 5)
-    return taps / taps.sum(axis=1, keepdims=True)
+    return centres, taps / taps.sum(axis=1, keepdims=True)
 
 
 @kernel

@@ -61,7 +61,7 @@ def track_pitch(speech: np.ndarray, formants: bool = True) -> PitchTrack:
     window = hann(_WINDOW)
     shortest, longest = int(FRAME_RATE_HZ / HIGHEST_HZ), int(FRAME_RATE_HZ / LOWEST_HZ) + 1
     count = longest + REACH + 1
-    taper = _autocorrelation(window[None], count)
+    taper = autocorrelation(window[None], count)
     bonus = _OCTAVE_COST * np.log2(FRAME_RATE_HZ / HIGHEST_HZ / np.maximum(np.arange(count), 1))
     bonus[int(FRAME_RATE_HZ / _USUAL_HZ[0]) + 1 :] -= _LOW_COST
     lags, merits = np.ones((2, len(starts), _CANDIDATES + 1))
@@ -69,7 +69,7 @@ def track_pitch(speech: np.ndarray, formants: bool = True) -> PitchTrack:
     for block in blocks(len(starts)):
         frames = cut(speech, starts[block], _WINDOW)
         peaks[block] = np.abs(frames[:, _WINDOW // 3 : -_WINDOW // 3]).max(axis=1)
-        correlation = _autocorrelation(frames * window, count) / taper
+        correlation = autocorrelation(frames * window, count) / taper
         lag, height = highest_peaks(correlation, shortest, longest, _CANDIDATES, bonus)
         height[(lag < FRAME_RATE_HZ / _USUAL_HZ[1]) & (height < _HIGH_NEEDS)] = -np.inf
         lags[block, 1:] = lag
@@ -140,7 +140,8 @@ def _source_repeats(speech: np.ndarray, starts: np.ndarray, f0: np.ndarray) -> b
     return bool(repeats > 0.15 + 0.4 / np.sqrt(len(starts)))
 
 
-def _autocorrelation(frames: np.ndarray, count: int) -> np.ndarray:
+def autocorrelation(frames: np.ndarray, count: int) -> np.ndarray:
+    """Each row's first `count` lags, over its energy."""
     size = fft.next_fast_len(frames.shape[1] + count, real=True)
     lags = fft.irfft(np.abs(fft.rfft(frames, size)) ** 2, size)[:, :count]
     return lags / (lags[:, :1] + np.float32(1e-30))

@@ -6,6 +6,8 @@ import numpy as np
 
 from glottalml.evaluation.metrics import bootstrap_means, interval
 
+COVERAGE = 0.9  # of every estimate's interval
+
 
 def error_summary(
     truth: np.ndarray, estimate: np.ndarray, groups: np.ndarray | None = None
@@ -24,3 +26,19 @@ def error_summary(
         "bias": error.mean(),
         "limits_of_agreement": limits.tolist(),
     }
+
+
+def regression_summary(truth: np.ndarray, estimate: np.ndarray) -> dict[str, float]:
+    """The percentage error, and the line of estimate on a positive truth, if that varies."""
+    (spread, shared), (_, own) = np.cov(truth, estimate, bias=True)
+    varies = spread > (0.02 * truth.mean()) ** 2 and own > 0
+    return {
+        "mape_percent": 100 * np.abs(estimate / truth - 1).mean(),
+        "slope": shared / spread if varies else np.nan,
+        "r2": shared**2 / (spread * own) if varies else np.nan,
+    }
+
+
+def relative_error(truth: np.ndarray, estimate: np.ndarray) -> np.ndarray:
+    """Each row's 100 ‖estimate − truth‖ / ‖truth‖: equation 1 of the tongue paper."""
+    return 100 * np.linalg.norm(estimate - truth, axis=-1) / np.linalg.norm(truth, axis=-1)

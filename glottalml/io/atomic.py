@@ -27,9 +27,13 @@ def replacing(path: PathLike) -> Iterator[Path]:
         raise InputError(f"cannot write: {error.strerror or error}", path) from error
 
 
-def write_text(path: PathLike, text: str) -> None:
+def write_bytes(path: PathLike, content: bytes) -> None:
     with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+        scratch.write_bytes(content)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    write_bytes(path, text.encode(errors="backslashreplace"))
 
 
 def check_output(path: PathLike, inputs: list[PathLike]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from glottalml.errors import InputError
+from glottalml.errors import InputError, blaming
 from glottalml.io import audio
 from glottalml.units import PA_PER_CM_H2O
 
@@ -37,16 +37,26 @@ class Signal:
     unit: str = ""  # if the file names one
 
 
-def unit_factor(kind: str, unit: str) -> float:
-    """What one `unit` of a kind of channel is in the models' unit."""
+def known_factor(kind: str, unit: str) -> float | None:
+    """What one `unit` of a kind of channel is in the models' unit, if it is known."""
     known = {name.casefold(): factor for name, factor in UNITS[kind].items()}
-    if (plain := unit.translate(_PLAIN).casefold()) not in known:
+    return known.get(unit.translate(_PLAIN).casefold())
+
+
+def unit_factor(kind: str, unit: str) -> float:
+    if (factor := known_factor(kind, unit)) is None:
         cause = f"has the unknown unit {unit!r}" if unit else "has no unit"
         raise InputError(
             f"the {kind} channel {cause}; give {kind}_unit or lab.{kind}.unit as one of "
             f"{', '.join(UNITS[kind])}"
         )
-    return known[plain]
+    return factor
+
+
+def split_source(source: str) -> tuple[str, str]:
+    """The file, if any, and the channel of "channel", "file" or "file#channel"."""
+    file, _, selector = source.rpartition("#")
+    return (source, "") if Path(source).suffix.lower() in SUFFIXES else (file, selector)
 
 
 def read_channel(path: Path, selector: str = "", rate: float = 0.0) -> Signal:
@@ -55,7 +65,7 @@ def read_channel(path: Path, selector: str = "", rate: float = 0.0) -> Signal:
     In a MATLAB file it names a variable, with ":2" for a matrix's second channel. The rate is
     `rate`, or else the variable NAME_rate, fs or rate.
     """
-    try:
+    with blaming(path):
         if not path.is_file():
             raise InputError("no such file")
         if path.suffix.lower() == ".abf":
@@ -71,9 +81,17 @@ def read_channel(path: Path, selector: str = "", rate: float = 0.0) -> Signal:
             raise InputError(
                 "holds NaN or infinite samples" if signal.samples.size else "holds no samples"
             )
-    except InputError as error:
-        raise InputError(error.reason, path) from error
     return signal
+
+
+def read_usual_channel(path: Path, usual: str, rate: float = 0.0) -> Signal:
+    """The only channel, or else the `usual` one."""
+    try:
+        return read_channel(path, "", rate)
+    except InputError:
+        if not usual:
+            raise
+        return read_channel(path, usual, rate)
 
 
 def choose_channel(selector: str, names: list[str]) -> int:

@@ -8,7 +8,7 @@ import soundfile
 
 from glottalml.errors import InputError
 from glottalml.io.audio import check_whole
-from glottalml.io.channels import choose_channel, read_channel
+from glottalml.io.channels import choose_channel, read_channel, read_usual_channel
 
 MOST_HOURS = 72
 
@@ -32,12 +32,8 @@ class LongRecording:
         except (soundfile.LibsndfileError, TypeError):
             sound = None
         if sound is None or not 0 < sound.frames < 2**62:
-            try:
-                signal = read_channel(path, selector, rate)
-            except InputError:
-                if selector or not usual:
-                    raise
-                signal = read_channel(path, usual, rate)
+            read = read_channel if selector else read_usual_channel
+            signal = read(path, selector or usual, rate)
             return cls(path, 0, signal.rate, len(signal.samples), signal.unit, signal.samples)
         try:
             with sound:

@@ -8,16 +8,20 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from glottalml.errors import InputError
+from glottalml.errors import InputError, blaming
 from glottalml.io.atomic import PathLike, replacing
+
+if TYPE_CHECKING:
+    import numpy as np
 
 SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx"})
 MOST_BYTES, MOST_ROWS = 200_000_000, 1_000_000
 _HEADER_WITHIN = 50  # rows
+_AS_TYPED = str.maketrans(",−", ".-")
 
 
 @dataclass(frozen=True)
@@ -40,8 +44,8 @@ def read_table(
     or the sheet. An alias stands for its column where that is absent. Empty rows are dropped.
     """
     closest: list[str] = []
-    try:
-        for rows in _readings(Path(path)):
+    with _reading(path):
+        for rows in _readings(Path(path), ",;\t|"):
             numbered = enumerate(rows, 1)
             for _, cells in islice(numbered, _HEADER_WITHIN):
                 header = _with_aliases([column_key(cell) for cell in cells], aliases or {})
@@ -50,20 +54,62 @@ def read_table(
                 closest = max(
                     closest, header, key=lambda h: (len(set(required) & set(h)), len(set(h)))
                 )
-    except InputError as error:
-        raise InputError(error.reason, path) from error
-    except OSError as error:
-        raise InputError(f"cannot read: {error.strerror or error}", path) from error
-    except UnicodeDecodeError as error:
-        raise InputError("is not UTF-8 text; save it as 'CSV UTF-8' or as XLSX", path) from error
-    except csv.Error as error:
-        raise InputError(f"is not a readable table: {error}", path) from error
     missing = ", ".join(repr(name) for name in required if name not in closest)
     found = ", ".join(filter(None, closest))[:200] or "nothing"
     raise InputError(f"has no column {missing}; found {found}", path)
 
 
-def _readings(path: Path) -> Iterator[Iterable[Sequence[str]]]:
+def read_numbers(path: PathLike) -> tuple[list[str], "np.ndarray"]:
+    """A table of numbers: its header's keys if it has any, and its rows, with NaN for blanks."""
+    import numpy as np
+
+    with _reading(path):
+        for reading in _readings(Path(path), ";\t|, "):
+            rows = (
+                (line, cells) for line, cells in enumerate(reading, 1) if "".join(cells).strip()
+            )
+            start = list(islice(rows, _HEADER_WITHIN))
+            # A title has one cell, and a wrong separator leaves one in every row.
+            widths = [len(list(filter(None, cells))) * bool(_numbers(cells)) for _, cells in start]
+            if not widths or not max(widths) or (max(widths) == 1 and widths[-1] == 0):
+                continue
+            first = next(k for k, width in enumerate(widths) if width >= min(2, max(widths)))
+            table = []
+            for line, cells in chain(start[first:], rows):
+                if not (numbers := _numbers(cells)):
+                    raise InputError(f"row {line} is not all numbers: {' '.join(cells)[:80]}")
+                table.append(numbers)
+            header = (
+                [column_key(cell.lstrip("# ")) for cell in start[first - 1][1]] if first else []
+            )
+            width = max(map(len, table))
+            matrix = np.array([row + [math.nan] * (width - len(row)) for row in table])
+            used = np.flatnonzero(~np.isnan(matrix).all(axis=0))
+            named = len(header) > used[-1] and len(list(filter(None, header))) >= len(used) - 1
+            return [header[k] for k in used] if named else [], matrix[:, used]
+        raise InputError("is not a table of numbers")
+
+
+def _numbers(cells: Sequence[str]) -> list[float]:
+    """Empty unless all are numbers or blank."""
+    try:
+        return [float(cell.strip().translate(_AS_TYPED) or "nan") for cell in cells]
+    except ValueError:
+        return []
+
+
+@contextmanager
+def _reading(path: PathLike) -> Iterator[None]:
+    with blaming(path):
+        try:
+            yield
+        except UnicodeDecodeError as error:
+            raise InputError("is not UTF-8 text; save it as 'CSV UTF-8' or as XLSX") from error
+        except csv.Error as error:
+            raise InputError(f"is not a readable table: {error}") from error
+
+
+def _readings(path: Path, separators: str) -> Iterator[Iterable[Sequence[str]]]:
     """Each way that the file might be a table: every sheet, or every separator."""
     if path.stat().st_size > MOST_BYTES:
         raise InputError(f"is larger than the limit of {MOST_BYTES // 10**6} MB for a table")
@@ -71,7 +117,7 @@ def _readings(path: Path) -> Iterator[Iterable[Sequence[str]]]:
         yield from _sheets(path)
     else:
         text = path.read_text(encoding="utf-8-sig")
-        for separator in ",;\t|":
+        for separator in separators:
             yield csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
 
 

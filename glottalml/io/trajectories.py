@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from glottalml.errors import InputError
-from glottalml.io import tables
+from glottalml.io import arrays, tables
 
 EDGES = ("lp", "lm", "la", "rp", "rm", "ra")
-SUFFIXES = tables.SUFFIXES | {".npy", ".npz"}
+SUFFIXES = tables.SUFFIXES | arrays.SUFFIXES
 _WORDS = [
     f"{side}_{place}" for side in ("left", "right") for place in ("posterior", "medial", "anterior")
 ]
@@ -25,6 +25,7 @@ _IN_MM = {
     for name in (edge, words)
     for unit in ("_mm", "_(mm)")
 }
+_FACTS = ("frame_rate", "scale_mm")
 _WIDEST_MM = 6.0  # from the midline
 
 
@@ -64,7 +65,7 @@ def read_trajectories(path: Path) -> list[Trajectories]:
         return [each for file in trajectory_files(path) for each in read_trajectories(file)]
     if not path.is_file():
         raise InputError("no such file", path)
-    return _read_numpy(path) if path.suffix.lower() in (".npy", ".npz") else [_read_table(path)]
+    return _read_numpy(path) if path.suffix.lower() in arrays.SUFFIXES else [_read_table(path)]
 
 
 def trajectory_files(path: Path) -> list[Path]:
@@ -76,24 +77,21 @@ def trajectory_files(path: Path) -> list[Path]:
 
 
 def _read_numpy(path: Path) -> list[Trajectories]:
-    try:
-        loaded = np.load(path)
-        arrays = {"trajectories": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
-        facts = [float(arrays.pop(name, np.zeros(1)).item()) for name in ("frame_rate", "scale_mm")]
-        array = np.asarray(
-            arrays["trajectories"] if len(arrays) != 1 else arrays.popitem()[1], float
-        )
-    except Exception as error:  # whatever NumPy or zipfile raise
-        raise InputError("is not a NumPy file with an array of trajectories", path) from error
+    found = arrays.read_arrays(path, "trajectories", _FACTS)
+    array, facts = found["trajectories"], [found.get(name, np.zeros(1)) for name in _FACTS]
+    if any(fact.size != 1 for fact in facts):
+        raise InputError("its frame_rate and scale_mm should be single numbers", path)
+    rate, scale = (fact.item() for fact in facts)
     if array.ndim not in (2, 3) or 6 not in array.shape[-2:] or not array.size:
         raise InputError(
             f"has shape {array.shape}, not (frames, 6) or (recordings, frames, 6)", path
         )
     array = array.swapaxes(-1, -2) if array.shape[-1] == 6 else array
     if array.ndim == 2:
-        return [Trajectories(str(path), array, *facts)]
+        return [Trajectories(str(path), array, rate, scale)]
     return [
-        Trajectories(f"{path}#{number}", edges, *facts) for number, edges in enumerate(array, 1)
+        Trajectories(f"{path}#{number}", edges, rate, scale)
+        for number, edges in enumerate(array, 1)
     ]
 
 

@@ -3,13 +3,37 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import fft
 
 from glottalml.dsp.filters import highpass
+from glottalml.dsp.frames import hann
 from glottalml.dsp.voice import Voice
 from glottalml.errors import InputError
+from glottalml.measures.quality import clipped_percent
 
 _AIR_DENSITY = 1.14  # kg/m³, warm and moist
-_REFERENCE_PA = 20e-6
+REFERENCE_PA = 20e-6
+
+
+def sound_level(rms_pa: np.ndarray) -> np.ndarray:
+    return 20 * np.log10(rms_pa / REFERENCE_PA)
+
+
+def pascals_per_unit(tone: np.ndarray, rate: float, level_db: float) -> float:
+    """A microphone's calibration, from a steady tone, with or without pauses around it."""
+    length = round(0.1 * rate)
+    frames = highpass(tone, rate)[: len(tone) // length * length].reshape(-1, length)
+    levels = frames.std(axis=1)
+    # The level that most of the loud frames share, so that fitting the calibrator does not count.
+    usual = np.median(levels[levels >= 0.3 * np.percentile(levels, 90)]) if len(levels) else 0
+    steady = frames[np.abs(levels - usual) < 0.03 * usual]
+    power = np.abs(fft.rfft(steady * hann(length))) ** 2
+    if len(steady) < 3 or np.sort(power.sum(axis=0))[-5:].sum() < 0.9 * power.sum():
+        raise InputError("holds no steady, pure tone of 0.3 s or more")
+    # A sine spans 2.83 standard deviations, and may well repeat its top sample.
+    if clipped_percent(tone) > 1 and np.ptp(steady) < 2.75 * steady.std():
+        raise InputError("its tone is clipped")
+    return float(REFERENCE_PA * 10 ** (level_db / 20) / steady.std(dtype=float))
 
 
 @dataclass(frozen=True)
@@ -66,4 +90,4 @@ class Calibration:
         assert self.pascal_per_unit
         sound = highpass(signal, voice.rate)
         rms = np.concatenate([sound[first:end] for first, end in edges]).std(dtype=float)
-        return {"spl_db": float(20 * np.log10(rms * self.pascal_per_unit / _REFERENCE_PA))}
+        return {"spl_db": float(sound_level(rms * self.pascal_per_unit))}

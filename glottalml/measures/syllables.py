@@ -6,6 +6,8 @@ import numpy as np
 
 from glottalml.dsp.filters import envelope, highpass, lowpass
 from glottalml.dsp.frames import FRAME_RATE_HZ, runs
+from glottalml.errors import InputError
+from glottalml.units import PA_PER_CM_H2O
 
 _STEP = 8  # samples between the values of the level: 1 ms
 _SHORTEST_PAUSE_MS, _SHORTEST_SOUND_MS, _SHORTEST_VOWEL_MS = 25, 50, 130
@@ -19,8 +21,12 @@ class Syllable:
     start: int
     end: int
     string: int
-    pressure_pa: float  # the mean of the two peaks; NaN if `reason` is given
+    peaks_pa: tuple[float, ...]  # of the /p/ before and after; they mean nothing with a `reason`
     reason: str = ""
+
+    @property
+    def pressure_pa(self) -> float:
+        return np.nan if self.reason else float(np.mean(self.peaks_pa))
 
 
 def find_vowels(microphone: np.ndarray, range_db: float) -> np.ndarray:
@@ -58,8 +64,8 @@ def find_syllables(
         reason = _fault(pulses, float(np.median(pressure[start:end])))
         if end - start < _SHORTEST_VOWEL_MS:
             reason = f"the vowel lasts only {end - start} ms"
-        mean = np.nan if reason else float(np.mean([pulse.max() for pulse in pulses.values()]))
-        syllables.append(Syllable(int(start) * _STEP, int(end) * _STEP, string, mean, reason))
+        peaks = tuple(float(pulse.max()) for pulse in pulses.values())
+        syllables.append(Syllable(int(start) * _STEP, int(end) * _STEP, string, peaks, reason))
     return syllables
 
 
@@ -76,3 +82,23 @@ def _fault(pulses: dict[str, np.ndarray], in_vowel: float) -> str:
             return f"the /p/ pulse {side} the vowel has no plateau"
     low, high = sorted(pulse.max() for pulse in pulses.values())
     return "its two /p/ pulses differ more than twofold" if high > 2 * low else ""
+
+
+def check_pulses(syllables: list[Syllable]) -> None:
+    pressures = [each.pressure_pa / PA_PER_CM_H2O for each in syllables if not each.reason]
+    if pressures and not 1.8 <= (usual := np.median(pressures)) <= 45:
+        raise InputError(
+            f"the /p/ pulses would be {usual:.3g} cmH2O, where speech has 3 to 30; check the "
+            "pressure's unit and scale"
+        )
+
+
+def reference_at(syllables: list[Syllable], times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The pressure on the line between the two peaks around each time, and that vowel's number."""
+    pressure, vowel = np.full(len(times), np.nan), np.full(len(times), -1)
+    for number, each in enumerate(syllables):
+        edges = np.array([each.start, each.end]) / FRAME_RATE_HZ
+        inside = slice(*np.searchsorted(times, edges))
+        if not each.reason:
+            pressure[inside], vowel[inside] = np.interp(times[inside], edges, each.peaks_pa), number
+    return pressure, vowel

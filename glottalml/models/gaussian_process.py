@@ -7,8 +7,8 @@ from itertools import product
 import numpy as np
 
 from glottalml.dsp.frames import spread_evenly
+from glottalml.evaluation.errors import COVERAGE
 
-COVERAGE = 0.9
 _MOST_CASES = 1500
 _LENGTHS, _BENDS, _NOISES = (1.0, 2.0, 4.0), (0.1, 1.0), (0.003, 0.03, 0.3)
 

@@ -75,6 +75,7 @@ def train_inverse(
     seed: int,
     device: str,
     on_step: Callable[[float], object] | None = None,
+    perturb: Callable[[np.ndarray, np.random.Generator], np.ndarray] = lambda inputs, _: inputs,
 ) -> nn.Module:
     """Minimise the absolute error of standardised `targets`, with `weights` for the controls."""
     rng, where = np.random.default_rng(seed), choose_device(device)
@@ -84,16 +85,15 @@ def train_inverse(
     with seeded(seed):
         network = build()
         if isinstance(network, FeatureNetwork):
-            network.adapt_to(torch.tensor(inputs[:50_000]).float())
+            network.adapt_to(torch.tensor(perturb(inputs[:50_000], rng)).float())
         network.to(where)
 
         def loss(step: int) -> Tensor:
             if not (place := step % per_epoch):
                 rng.shuffle(order)
             rows = order[place * size : (place + 1) * size]
-            estimate, log_size = network(torch.as_tensor(inputs[rows], device=where).float()).chunk(
-                2, 1
-            )
+            batch = torch.as_tensor(perturb(inputs[rows], rng), device=where).float()
+            estimate, log_size = network(batch).chunk(2, 1)
             error = (estimate - torch.as_tensor(targets[rows], device=where)).abs()
             # Laplace's likelihood sizes the error, without letting hard cases count for less.
             sizing = error.detach() * (-log_size.clamp(min=-6)).exp() + log_size.clamp(min=-6)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from glottalml.errors import InputError
 from glottalml.models.attention import AttentionNetwork, RegressionNetwork, Trace
 from glottalml.models.settings import Architecture, Training
 
+Network = TypeVar("Network", bound=torch.nn.Module)
 _CHUNK = 40  # frames
 
 
@@ -84,6 +86,13 @@ def seeded(seed: int) -> Iterator[None]:
     with torch.random.fork_rng(devices=[]), one_thread():
         torch.manual_seed(seed)
         yield
+
+
+def restore_network(build: Callable[[], Network], arrays: dict[str, np.ndarray]) -> Network:
+    with seeded(0):
+        network = build()
+    network.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
+    return network.eval()
 
 
 def descend(

@@ -31,10 +31,15 @@ def resonate(flow: np.ndarray, rate: float, tract: Tract) -> np.ndarray:
     return out
 
 
-def radiate(oral_flow: np.ndarray, rate: float, distance_m: float = 0.15) -> np.ndarray:
+def radiate(
+    oral_flow: np.ndarray,
+    rate: float,
+    distance_m: float = 0.15,
+    density: float = 1000 * AIR_DENSITY,
+) -> np.ndarray:
     """Sound pressure in Pa from a flow in m³/s, as from a point source."""
-    slope = np.diff(oral_flow, prepend=oral_flow[:1]) * rate
-    return AIR_DENSITY * 1000 / (4 * np.pi * distance_m) * slope
+    slope = np.diff(oral_flow, prepend=oral_flow[..., :1]) * rate
+    return density / (4 * np.pi * distance_m) * slope
 
 
 @kernel

@@ -13,11 +13,11 @@ from glottalml.report.style import colour, new_figure, styled
 
 
 def inversion_sentences(metrics: dict[str, Any]) -> dict[str, Any]:
-    first, counts = metrics["targets"][0], metrics["counts"]
+    (main, *further), counts = metrics["tests"], metrics["counts"]
+    default, *_, constant = main["errors"].values()
     finding = (
-        f"The mean absolute error of {first['name']} is {amount(first['mae'])} on "
-        f"{counts['test']} held-out "
-        f"simulations, where a constant guess gives {amount(first['constant_mae'])}."
+        f"The {metrics['error_name']} is {amount(default)} on {counts['test']} held-out "
+        f"simulations, where a constant guess gives {amount(constant)}."
     )
     coverage = [each["coverage"] for each in metrics["targets"]]
     notes = [
@@ -26,7 +26,16 @@ def inversion_sentences(metrics: dict[str, Any]) -> dict[str, Any]:
     ]
     if unlearned := [each["name"] for each in metrics["targets"] if not each["learned"]]:
         notes.append(f"Hardly better than a constant guess: {', '.join(unlearned)}.")
-    usable = f"Learned from {counts['training']:,} usable simulations of {counts['draws']:,}."
+    if further:
+        worst = max(further, key=lambda test: test["errors"]["default"])
+        title = ", ".join(filter(None, (worst["name"], worst["setup"])))
+        notes.append(
+            f"In the hardest further test ({title}) it is {amount(worst['errors']['default'])}."
+        )
+    usable = (
+        f"Learned from {counts['training']:,} simulations. Another "
+        f"{counts['draws'] - counts['training']:,} {metrics['rejection']}, and were left out."
+    )
     return {"finding": finding, "warnings": [], "notes": [*notes, usable]}
 
 
@@ -38,24 +47,24 @@ def render_inversion(
     drawn = agreement_figures(
         truth, estimate, np.full(len(truth), ""), target, error_summary(truth, estimate)
     )
-    drawn["sizes"] = _error_by_size(metrics["networks"], target)
+    drawn["sizes"] = _error_by_size(metrics["networks"], metrics["error_name"])
     return render_page(
-        "inversion.html", m=metrics, images=figure_uris(drawn, True), skipped=[], settings=settings
+        "inversion.html", m=metrics, images=figure_uris(drawn, True), settings=settings
     )
 
 
 @styled
-def _error_by_size(networks: list[dict[str, Any]], target: str) -> Figure:
+def _error_by_size(networks: list[dict[str, Any]], error_name: str) -> Figure:
     figure = new_figure(3.2)
     axes = figure.subplots()
     for k, name in enumerate(dict.fromkeys(each["network"] for each in networks)):
         points = sorted(
-            (each["draws"], each["mae"]) for each in networks if each["network"] == name
+            (each["draws"], each["error"]) for each in networks if each["network"] == name
         )
-        axes.plot(*zip(*points, strict=True), "o-", color=colour(k), label=f"{name} network")
+        axes.plot(*zip(*points, strict=True), "o-", color=colour(k), label=name)
     axes.legend()
     axes.set(
-        title=f"Mean absolute error of {target}",
+        title=f"The {error_name.rstrip(',')}",
         xlabel="simulations drawn for training",
         xscale="log",
         ylim=(0, None),

@@ -36,9 +36,11 @@ def outputs(detector: Detector, example: np.ndarray) -> np.ndarray:
     """Each row's probabilities of the classes, or its estimate as the only column."""
     if isinstance(detector, EvidenceDetector):
         return detector.probabilities(example)
+    from glottalml.models.attention import RegressionNetwork
     from glottalml.models.training import frame_scores
 
-    return as_columns(frame_scores(detector.network, example), hasattr(detector.network, "span"))
+    network = detector.network
+    return as_columns(frame_scores(network, example), isinstance(network, RegressionNetwork))
 
 
 def as_columns(scores: np.ndarray, estimates: bool) -> np.ndarray:
@@ -72,16 +74,13 @@ def restore_detector(
     """The detector whose `to_arrays` gave `arrays`."""
     if recipe.detector == "evidence":
         return EvidenceDetector.from_arrays(arrays)
-    import torch
-
     from glottalml.models.attention import AttentionNetwork, RegressionNetwork
-    from glottalml.models.training import choose_device
+    from glottalml.models.training import choose_device, restore_network
 
-    with torch.random.fork_rng(devices=[]):
-        kind = RegressionNetwork if recipe.data.target else AttentionNetwork
-        network = kind(recipe.network, len(recipe.frames.streams), FRAME_LENGTH)
-    network.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
-    return AttentionDetector(network.to(choose_device(device)).eval())
+    kind = RegressionNetwork if recipe.data.target else AttentionNetwork
+    streams = len(recipe.frames.streams)
+    network = restore_network(lambda: kind(recipe.network, streams, FRAME_LENGTH), arrays)
+    return AttentionDetector(network.to(choose_device(device)))
 
 
 def score_cells(

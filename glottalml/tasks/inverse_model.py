@@ -2,17 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from importlib import resources
 from typing import Any
 
 import numpy as np
 
+from glottalml.errors import InputError
+from glottalml.evaluation.errors import COVERAGE
 from glottalml.io.atomic import PathLike
 from glottalml.models.settings import Training
 from glottalml.tasks.forward import ForwardModel, forward_model
-from glottalml.tasks.model import save_model
+from glottalml.tasks.model_files import open_model, save_model
+from glottalml.tasks.parallel import map_jobs
 from glottalml.tasks.recipe import InversionRecipe
 
-COVERAGE = 0.9
+LEARNED_BELOW = 0.85  # of a constant guess's error
 
 
 @dataclass(frozen=True)
@@ -22,19 +27,17 @@ class Scale:
     logarithmic: np.ndarray
     centre: np.ndarray
     spread: np.ndarray
-    bounds: np.ndarray  # the lowest and highest standardised value in training
+    bounds: np.ndarray  # the lowest and highest standardised value of an estimate
 
     @classmethod
     def of(cls, model: ForwardModel, controls: np.ndarray) -> "Scale":
         logarithmic = np.array([each.logarithmic for each in model.controls])
-        values = cls(logarithmic, np.zeros(1), np.ones(1), np.empty(0)).standardise(controls)
+        plain = cls(logarithmic, np.zeros(1), np.ones(1), np.empty(0))
+        values = plain.standardise(controls)
         centre, spread = values.mean(axis=0, dtype=float), values.std(axis=0, dtype=float)
-        return cls(
-            logarithmic,
-            centre,
-            spread,
-            (np.array([values.min(axis=0), values.max(axis=0)]) - centre) / spread,
-        )
+        highest = np.maximum(controls.max(axis=0), [each.highest for each in model.controls])
+        bounds = plain.standardise(np.array([controls.min(axis=0), highest]))
+        return cls(logarithmic, centre, spread, (bounds - centre) / spread)
 
     def standardise(self, controls: np.ndarray) -> np.ndarray:
         values = np.where(self.logarithmic, np.log(np.maximum(controls, 1e-30)), controls)
@@ -62,10 +65,9 @@ class InverseModel:
     forward: ForwardModel
     network: Any
     scale: Scale
-    reach: np.ndarray  # of each control's interval, in the network's own error sizes
-    usual: dict[str, np.ndarray] = field(
-        default_factory=dict
-    )  # the range of features, and of mismatches
+    reach: np.ndarray  # (setups, controls): of an interval, in the model's own error sizes
+    # Ranges of features and mismatches, and each setup's error over a constant guess's.
+    usual: dict[str, np.ndarray] = field(default_factory=dict)
     synthetic = True
 
     @classmethod
@@ -81,62 +83,88 @@ class InverseModel:
         from glottalml.models.inverse import FeatureNetwork, train_inverse
 
         forward = forward_model(recipe.model, recipe.options)
-        scale, weights = (
-            Scale.of(forward, controls),
-            np.array([each.weight for each in forward.controls]),
-        )
+        scale = Scale.of(forward, controls)
+        weights = np.array([each.weight for each in forward.controls])
         network = train_inverse(
             lambda: FeatureNetwork(recipe.network, features.shape[1], len(weights)),
-            *(
-                features,
-                scale.standardise(controls),
-                weights,
-                training,
-                recipe.seed,
-                device,
-                on_step,
-            ),
+            features,
+            scale.standardise(controls),
+            weights,
+            training,
+            recipe.seed,
+            device,
+            on_step,
+            forward.perturb,
         )
-        usual = {"features": np.array([features.min(axis=0), features.max(axis=0)], np.float32)}
-        # Rounded as it is saved, so that what is scored is what is kept.
-        return cls(recipe, forward, network.half().float(), scale, np.ones(len(weights)), usual)
-
-    def calibrated(self, controls: np.ndarray, recorded: np.ndarray) -> "InverseModel":
-        """With intervals and usual mismatches from simulations that training did not see."""
-        standard, sizes, order = self._raw(recorded)
-        errors = np.abs(self.scale.standardise(np.take_along_axis(controls, order, 1)) - standard)
-        mismatches = self.forward.mismatches(recorded, self.estimate(recorded).values)
-        usual = self.usual | {
-            name: np.quantile(values, [0, 0.99]) for name, values in mismatches.items()
+        usual = {
+            "features": np.array([features.min(axis=0), features.max(axis=0)], np.float32),
+            "typical": np.quantile(features[:100_000].astype(np.float32), [0.001, 0.999], axis=0),
         }
-        return replace(self, reach=np.quantile(errors / sizes, COVERAGE, axis=0), usual=usual)
+        # Rounded as it is saved, so that what is scored is what is kept.
+        return cls(
+            recipe, forward, network.half().float(), scale, np.ones((1, len(weights))), usual
+        )
 
-    def estimate(self, recorded: np.ndarray) -> Estimates:
-        standard, sizes, order = self._raw(recorded)
-        ends = (self.scale.restore(standard + side * self.reach * sizes) for side in (0, -1, 1))
-        return Estimates(*(np.take_along_axis(end, order.argsort(axis=1), 1) for end in ends))
+    def calibrated(
+        self, controls: np.ndarray, recorded: np.ndarray, jobs: int | None = 1
+    ) -> "InverseModel":
+        """With intervals, skill and usual mismatches from simulations that training did not see."""
+        reach, usual = [], dict(self.usual)
+        guessed, skill = np.abs(controls - np.median(controls, axis=0)).mean(axis=0), []
+        for seen in self.forward.setups(recorded).values():
+            standard, sizes, order = self._raw(seen, jobs)
+            truth = self.scale.standardise(np.take_along_axis(controls, order, 1))
+            reach.append(np.quantile(np.abs(truth - standard) / sizes, COVERAGE, axis=0))
+            values = self._restored(standard, order)
+            skill.append(np.abs(values - controls).mean(axis=0) / guessed)
+            for name, each in self.forward.mismatches(seen, values).items():
+                usual.setdefault(name, np.quantile(each, [0, 0.99]))
+        return replace(self, reach=np.array(reach), usual=usual | {"skill": np.array(skill)})
+
+    def estimate(self, recorded: np.ndarray, setup: int = 0, jobs: int | None = 1) -> Estimates:
+        """`setup` numbers one of the forward model's `setups`."""
+        standard, sizes, order = self._raw(recorded, jobs)
+        reach = np.atleast_2d(self.reach)[setup] * sizes
+        return Estimates(*(self._restored(standard + side * reach, order) for side in (0, -1, 1)))
+
+    def learned(self, setup: int = 0) -> np.ndarray:
+        """Whether each control's estimate is clearly better than a constant guess."""
+        return self.usual["skill"][setup] < LEARNED_BELOW
 
     def beyond_training(self, recorded: np.ndarray) -> np.ndarray:
         """Whether any feature of each case is clearly outside all of training's."""
         (low, high), features = self.usual["features"], self.forward.describe(recorded)[0]
-        return (np.maximum(low - features, features - high) > 0.05 * (high - low) + 1e-3).any(
-            axis=1
-        )
+        beyond = np.maximum(low - features, features - high)
+        return (beyond > 0.05 * (high - low) + 1e-3).any(axis=1)
 
-    def _raw(self, recorded: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def unrefined(self, recorded: np.ndarray) -> np.ndarray:
+        """The network's own estimates."""
+        standard, _, order = self._apply(recorded)
+        return self._restored(standard, order)
+
+    def _restored(self, standard: np.ndarray, order: np.ndarray) -> np.ndarray:
+        return np.take_along_axis(self.scale.restore(standard), order.argsort(axis=1), 1)
+
+    def _apply(self, recorded: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         from glottalml.models.inverse import apply_inverse
 
         features, order = self.forward.describe(recorded)
         return *apply_inverse(self.network, features), order
 
+    def _raw(
+        self, recorded: np.ndarray, jobs: int | None
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Standardised estimates, the sizes of their errors, and their order."""
+        standard, sizes, order = self._apply(recorded)
+        if not self.forward.refines:
+            return standard, sizes, order
+        cases = list(zip(recorded, self.scale.restore(standard), strict=True))
+        refined = np.array(list(map_jobs(partial(_refine, self.forward), cases, jobs, "Refining")))
+        return self.scale.standardise(refined[:, 0]), refined[:, 1] / self.scale.spread, order
+
     def save(self, path: PathLike) -> None:
-        parts = {
-            "network": {
-                name: value.half().numpy() for name, value in self.network.state_dict().items()
-            },
-            "scale": vars(self.scale),
-            "usual": self.usual,
-        }
+        weights = {name: value.half().numpy() for name, value in self.network.state_dict().items()}
+        parts = {"network": weights, "scale": vars(self.scale), "usual": self.usual}
         arrays = {
             f"{part}/{name}": array for part, some in parts.items() for name, array in some.items()
         }
@@ -144,10 +172,8 @@ class InverseModel:
 
     @classmethod
     def from_arrays(cls, recipe: InversionRecipe, arrays: dict[str, np.ndarray]) -> "InverseModel":
-        import torch
-
         from glottalml.models.inverse import FeatureNetwork
-        from glottalml.models.training import seeded
+        from glottalml.models.training import restore_network
 
         def part(prefix: str) -> dict[str, np.ndarray]:
             return {
@@ -156,19 +182,25 @@ class InverseModel:
                 if name.startswith(prefix)
             }
 
-        with seeded(0):
-            network = FeatureNetwork(
-                recipe.network, arrays["usual/features"].shape[1], len(arrays["reach"])
-            )
-        network.load_state_dict(
-            {name: torch.tensor(array) for name, array in part("network/").items()}
-        )
-        forward = forward_model(recipe.model, recipe.options)
-        return cls(
-            recipe,
-            forward,
-            network.eval(),
-            Scale(**part("scale/")),
-            arrays["reach"],
-            part("usual/"),
-        )
+        sizes = arrays["usual/features"].shape[1], arrays["reach"].shape[-1]
+        network = restore_network(lambda: FeatureNetwork(recipe.network, *sizes), part("network/"))
+        forward, scale = forward_model(recipe.model, recipe.options), Scale(**part("scale/"))
+        return cls(recipe, forward, network, scale, arrays["reach"], part("usual/"))
+
+
+def _refine(forward: ForwardModel, case: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, ...]:
+    return forward.refine(*case)
+
+
+def load_inverse(path: PathLike, model: str, maker: str) -> InverseModel:
+    """The saved inverse of the forward `model`. `maker` names a recipe that gives one."""
+    with open_model(path) as (recipe, _, arrays):
+        if not isinstance(recipe, InversionRecipe) or recipe.model != model:
+            raise InputError(f"is another kind of model; `glottalml train {maker}` makes one", path)
+        return InverseModel.from_arrays(recipe, arrays)
+
+
+@cache
+def shipped_inverse(model: str, recipe: str) -> InverseModel:
+    with resources.as_file(resources.files("glottalml.recipes") / f"{recipe}.model") as path:
+        return load_inverse(path, model, recipe)

@@ -8,18 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from glottalml.dsp.alignment import coarse_offset, fine_offset
-from glottalml.dsp.filters import as_signal, highpass, resample
+from glottalml.dsp.filters import MIN_RATE_HZ, as_signal, highpass, resample
 from glottalml.dsp.frames import FRAME_RATE_HZ, cut
 from glottalml.errors import InputError
 from glottalml.evaluation.columns import as_numbers
 from glottalml.io import channels
 from glottalml.io.manifest import Recording, locate, read_manifest
-from glottalml.measures.syllables import Syllable, find_syllables
+from glottalml.measures.syllables import check_pulses, find_syllables
 from glottalml.physics.neck_fit import SEGMENT
 from glottalml.tasks.dataset import Skipped
 from glottalml.tasks.parallel import failure_reason, map_jobs
 from glottalml.tasks.recipe import Channel, Lab
-from glottalml.units import PA_PER_CM_H2O
 
 MARGIN = 800  # samples kept on either side of a vowel's steady part
 _LEAST_MATCH, _MOST_DRIFT = 0.45, 5e-4
@@ -102,9 +101,7 @@ def channel_of(recording: Recording, lab: Lab, kind: str) -> tuple[Path, Channel
         raise InputError(
             f"the {kind} channel is missing; name it in the column {kind!r} or in lab.{kind}.source"
         )
-    file, _, selector = source.rpartition("#")
-    if Path(source).suffix.lower() in channels.SUFFIXES:
-        file, selector = source, ""
+    file, selector = channels.split_source(source)
     return locate(file, recording.folder) if file else recording.file, channel.model_copy(
         update=changes | {"source": selector}
     )
@@ -130,7 +127,7 @@ def _signal(recording: Recording, lab: Lab, kind: str) -> np.ndarray:
     try:
         signal = channels.read_channel(file, channel.source, channel.rate)
         # The mouth's pressure is slow, and is often sampled so.
-        samples = as_signal(signal.samples, signal.rate * (20 if kind == "pressure" else 1))
+        samples = as_signal(signal.samples, signal.rate, 200 if kind == "pressure" else MIN_RATE_HZ)
         if not np.ptp(samples):
             raise InputError("is flat")
     except InputError as error:
@@ -149,7 +146,7 @@ def _cut_vowels(recording: Recording, signals: dict[str, np.ndarray], lab: Lab) 
     microphone, flow, pressure = (signal[: min(lengths)] for signal in signals.values())
     if not (syllables := find_syllables(microphone, pressure, lab.vowel_range_db)):
         raise InputError("the microphone holds no vowel")
-    _check_pressure(syllables)
+    check_pulses(syllables)
     near, reach, session = (
         coarse_offset(flow, sensor),
         round(400 + _MOST_DRIFT * len(flow)),
@@ -188,15 +185,6 @@ def _cut_vowels(recording: Recording, signals: dict[str, np.ndarray], lab: Lab) 
             )
     _check_sizes(session.vowels)
     return session
-
-
-def _check_pressure(syllables: list[Syllable]) -> None:
-    pressures = [each.pressure_pa / PA_PER_CM_H2O for each in syllables if not each.reason]
-    if pressures and not 1.8 <= (usual := np.median(pressures)) <= 45:
-        raise InputError(
-            f"the /p/ pulses would be {usual:.3g} cmH2O, where speech has 3 to 30; check the "
-            f"pressure's unit and scale"
-        )
 
 
 def _check_sizes(vowels: list[Vowel]) -> None:

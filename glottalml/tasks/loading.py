@@ -1,29 +1,31 @@
-"""Opening a saved model of any kind."""
+"""Opening a saved model of any kind. Only that kind's code is imported."""
 
-from glottalml.errors import InputError
+from typing import TYPE_CHECKING
+
 from glottalml.io.atomic import PathLike
-from glottalml.io.model_file import read_model
-from glottalml.tasks.detectors import restore_detector
-from glottalml.tasks.inverse_model import InverseModel
-from glottalml.tasks.model import Model
-from glottalml.tasks.neck_model import NeckModel
-from glottalml.tasks.recipe import TASKS, InversionRecipe, NeckRecipe
+from glottalml.tasks.model_files import open_model
+from glottalml.tasks.recipe import InversionRecipe, NeckRecipe, Recipe
 
-AnyModel = Model | NeckModel | InverseModel
+if TYPE_CHECKING:
+    from glottalml.tasks.inverse_model import InverseModel
+    from glottalml.tasks.model import Model
+    from glottalml.tasks.neck_model import NeckModel
 
 
-def load_model(path: PathLike, device: str = "cpu") -> AnyModel:
+def load_model(path: PathLike, device: str = "cpu") -> "Model | NeckModel | InverseModel":
     """Open a saved model. This runs no code from the file."""
-    description, arrays = read_model(path)
-    try:
-        recipe = TASKS[description["recipe"]["task"]].model_validate(description["recipe"])
+    with open_model(path) as (recipe, description, arrays):
         if isinstance(recipe, NeckRecipe):
+            from glottalml.tasks.neck_model import NeckModel
+
             return NeckModel.from_arrays(recipe, description["synthetic"], arrays)
         if isinstance(recipe, InversionRecipe):
+            from glottalml.tasks.inverse_model import InverseModel
+
             return InverseModel.from_arrays(recipe, arrays)
+        from glottalml.tasks.detectors import restore_detector
+        from glottalml.tasks.model import Model
+
+        assert isinstance(recipe, Recipe)
         detector = restore_detector(recipe, arrays, device)
         return Model(recipe, tuple(description["classes"]), detector, description["synthetic"])
-    except InputError:
-        raise
-    except (KeyError, TypeError, ValueError, RuntimeError) as error:
-        raise InputError("is not a model that this release can open", path) from error

@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from glottalml import __version__
 from glottalml.io.atomic import PathLike
 from glottalml.io.audio import Decoded
-from glottalml.io.model_file import write_model
 from glottalml.models.evidence import EvidenceDetector
 from glottalml.tasks.detectors import Detector, outputs, score_cells
 from glottalml.tasks.examples import Subject, descriptor_list
 from glottalml.tasks.insight import family_logits, family_pushes, log_odds
-from glottalml.tasks.recipe import BaseRecipe, Recipe
+from glottalml.tasks.model_files import save_model
+from glottalml.tasks.recipe import Recipe
 
 if TYPE_CHECKING:
     from glottalml.report.explanation import Explanation
@@ -104,15 +103,3 @@ class Model:
         save_model(
             path, self.recipe, self.synthetic, self.detector.to_arrays(), classes=self.classes
         )
-
-
-def save_model(
-    path: PathLike, recipe: BaseRecipe, synthetic: bool, arrays: dict[str, np.ndarray], **more: Any
-) -> None:
-    anonymous = recipe.with_paths(lambda _: "").model_dump(mode="json")
-    description = {
-        "made_by": f"glottalml {__version__}",
-        "recipe": anonymous,
-        "synthetic": synthetic,
-    }
-    write_model(path, description | more, arrays)

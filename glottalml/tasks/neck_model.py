@@ -18,7 +18,7 @@ from glottalml.physics.neck import neck_flow
 from glottalml.physics.neck_fit import SEGMENT, NeckFilter, fit_neck, speaker_filter
 from glottalml.tasks.dataset import Skipped
 from glottalml.tasks.lab import MARGIN, Vowel
-from glottalml.tasks.model import save_model
+from glottalml.tasks.model_files import save_model
 from glottalml.tasks.recipe import NeckRecipe
 
 STEP_S, WINDOW_S = 0.1, SEGMENT / FRAME_RATE_HZ

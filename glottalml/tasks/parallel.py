@@ -4,10 +4,13 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
+
+if TYPE_CHECKING:
+    import numpy as np
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -29,7 +32,7 @@ def share_progress(title: str) -> Iterator[Callable[[float], object]]:
 
 def map_jobs(
     work: Callable[[Item], Result],
-    items: Sequence[Item],
+    items: "Sequence[Item] | np.ndarray",
     jobs: int | None,
     title: str,
     slow: bool = False,

@@ -128,8 +128,9 @@ class NeckRecipe(BaseRecipe):
 class Simulations(Settings):
     """Counts are of draws, before those that the model rejects."""
 
-    training: int = Field(default=500_000, ge=100)
-    held_out: int = Field(default=4000, ge=100)  # once to size the intervals, and once to test
+    training: int = Field(default=500_000, ge=16)
+    held_out: int = Field(default=4000, ge=16)  # once to size the intervals, and once to test
+    further: int = Field(default=0, ge=0)  # for each of the model's further tests
     # Further training sizes, to see how the error falls.
     smaller: Annotated[tuple[Annotated[int, Field(ge=100)], ...], BeforeValidator(_as_words)] = ()
     smaller_epochs: int = Field(default=40, ge=1)
@@ -146,6 +147,26 @@ class InversionRecipe(BaseRecipe):
     simulations: Simulations = Simulations()
     network: InverseNetwork = InverseNetwork()
     training: Training = Training(epochs=8, batch_size=512, learning_rate=3e-3, weight_decay=0.05)
+
+
+class Flaps(Settings):
+    sizes: Annotated[
+        tuple[Annotated[int, Field(ge=1)], ...], BeforeValidator(_as_words), Field(min_length=1)
+    ] = (18, 72, 200, 500)
+    noises: Annotated[
+        tuple[Annotated[float, Field(ge=0, le=1)], ...],
+        BeforeValidator(_as_words),
+        Field(min_length=1),
+    ] = (0.0, 0.01)
+    tests: int = Field(default=50, ge=1)  # focused flaps, and as many general ones
+
+
+class FlapRecipe(BaseRecipe):
+    """How well each training schedule, and the direct method, find a flap in the tongue."""
+
+    task: Literal["flaps"] = "flaps"
+    data: Source = Source()
+    flaps: Flaps = Flaps()
 
 
 class Recipe(BaseRecipe):
@@ -216,9 +237,10 @@ class Recipe(BaseRecipe):
         return recipe.model_copy(update={"network": variant.network or self.network})
 
 
-AnyRecipe = Recipe | NeckRecipe | InversionRecipe
+AnyRecipe = Recipe | NeckRecipe | InversionRecipe | FlapRecipe
 TASKS: dict[str, type[AnyRecipe]] = {
     "streams": Recipe,
     "neck": NeckRecipe,
     "inversion": InversionRecipe,
+    "flaps": FlapRecipe,
 }

@@ -5,7 +5,7 @@ import math
 import os
 import platform
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -15,7 +15,7 @@ import numpy as np
 
 from glottalml import __version__
 from glottalml.errors import InputError
-from glottalml.io.atomic import PathLike, write_text
+from glottalml.io.atomic import PathLike, write_bytes, write_text
 from glottalml.io.tables import write_table
 from glottalml.tasks.dataset import Skipped
 from glottalml.tasks.recipe import FORMAT_VERSION, BaseRecipe
@@ -24,7 +24,8 @@ Table = tuple[Sequence[str], Sequence[Mapping[str, Any]]]
 _FILES = (
     *("metrics.json", "report.html", "recipe.toml", "predictions.csv", "skipped.csv"),
     *("subsets.csv", "ablation.csv", "repeats.csv", "test_predictions.csv"),
-    *("vowels.csv", "comparison.csv", "inverse.model", "parameters.csv"),
+    *("vowels.csv", "comparison.csv", "inverse.model", "parameters.csv", "tests.csv"),
+    *("estimates.csv", "pressure.png", "activation.csv", "flap.csv", "tongue.png"),
 )
 _LIBRARIES = ("numpy", "scipy", "numba", "torch", "scikit-learn", "soundfile", "soxr", "captum")
 
@@ -35,10 +36,16 @@ class Results:
     tables: dict[str, Table]
     report: str
     model: Any = None  # saved in the folder, if the run trained one on all its data
+    files: dict[str, bytes] = field(default_factory=dict)
 
 
 def as_table(rows: Sequence[Mapping[str, Any]]) -> Table:
     return list(dict.fromkeys(name for row in rows for name in row)), rows
+
+
+def column_table(columns: Mapping[str, np.ndarray], **constant: str) -> Table:
+    cells = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return as_table([dict(zip(columns, row, strict=True)) | constant for row in cells])
 
 
 def skipped_table(skipped: Sequence[Skipped]) -> Table:
@@ -102,6 +109,8 @@ def write_run(folder: Path, results: Results, recipe: str = "") -> None:
         write_table(folder / name, *table)
     for name, text in texts.items():
         write_text(folder / name, text)
+    for name, content in results.files.items():
+        write_bytes(folder / name, content)
     if results.model is not None:
         results.model.save(folder / "inverse.model")
     metrics = results.metrics

@@ -8,7 +8,7 @@ from glottalml.io.atomic import PathLike
 from glottalml.tasks.detection import run_detection
 from glottalml.tasks.inversion import run_inversion
 from glottalml.tasks.neck_run import run_neck
-from glottalml.tasks.recipe import AnyRecipe, InversionRecipe, NeckRecipe
+from glottalml.tasks.recipe import AnyRecipe, FlapRecipe, InversionRecipe, NeckRecipe
 from glottalml.tasks.recipe_files import as_recipe, recipe_text
 from glottalml.tasks.regression import run_regression
 from glottalml.tasks.run_folder import as_json, choose_folder, write_run
@@ -40,6 +40,10 @@ def run_recipe(
         results = run_neck(recipe, folder, jobs)
     elif isinstance(recipe, InversionRecipe):
         results = run_inversion(recipe, jobs, device)
+    elif isinstance(recipe, FlapRecipe):
+        from glottalml.tasks.flaps import run_flaps
+
+        results = run_flaps(recipe, jobs)
     else:
         results = (run_regression if recipe.data.target else run_detection)(
             recipe, folder, jobs, device

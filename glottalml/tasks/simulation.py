@@ -1,38 +1,29 @@
-"""Simulated cases in chunks. Each has its own seed, so workers and resuming change nothing."""
+"""Simulated cases in batches. Each has its own seed, so workers and resuming change nothing."""
 
-import hashlib
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from glottalml.errors import InputError
-from glottalml.io.cache import cache_folder, cached_arrays
+from glottalml.io.cache import cache_folder, cached_arrays, digest
 from glottalml.tasks.forward import ForwardModel
 from glottalml.tasks.parallel import map_jobs
 
 TRAINING, CALIBRATION, TEST = range(3)  # each role has draws of its own
-BATCH, _BATCHES_PER_CHUNK = 100, 50
+
+Cases = tuple[np.ndarray, np.ndarray]  # controls and recordings
 
 
-def recorded_batches(
-    model: ForwardModel, seed: int, role: int, batches: range, varied: bool = False
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The controls and recordings of each batch of `BATCH` draws."""
-    for batch in batches:
-        rng = np.random.default_rng([seed, role, batch])
-        controls, signals = model.simulate(rng, BATCH)
-        if len(controls):
-            yield controls, model.record(signals, rng, varied)
+def batch_count(model: ForwardModel, draws: int) -> int:
+    return -(-draws // model.batch)
 
 
 def recorded_cases(
-    model: ForwardModel, seed: int, role: int, draws: int
-) -> tuple[np.ndarray, np.ndarray]:
-    if not (parts := list(recorded_batches(model, seed, role, range(draws // BATCH)))):
-        raise InputError(f"none of {draws} simulations is usable; check the model's options")
-    return np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
+    model: ForwardModel, seed: int, role: int, draws: int, jobs: int | None = 1
+) -> Cases:
+    work, batches = partial(_batch, model, seed, role, False), range(batch_count(model, draws))
+    return _joined(list(map_jobs(work, batches, jobs, "Simulating")), draws)
 
 
 def training_cases(
@@ -40,41 +31,43 @@ def training_cases(
 ) -> dict[str, np.ndarray]:
     """`features`, `controls` in the order that those see them, and each case's `batch`."""
     # A sample of the output names the folder, so a change to the code never meets a stale chunk.
-    sample = model.describe(recorded_cases(model, seed, TRAINING, 2 * BATCH)[1])[0]
-    name = hashlib.sha256(repr(model).encode() + sample.tobytes()).hexdigest()[:16]
-    batches = range(draws // BATCH)
-    chunks = [
-        batches[first : first + _BATCHES_PER_CHUNK] for first in batches[::_BATCHES_PER_CHUNK]
-    ]
-    parts = list(
-        map_jobs(
-            partial(_chunk, model, seed, cache_folder("simulations") / name),
-            chunks,
-            jobs,
-            "Simulating",
-        )
-    )
+    sample = _joined([_batch(model, seed, TRAINING, True, batch) for batch in (0, 1)], draws)
+    folder = cache_folder("simulations") / digest(repr(model), model.describe(sample[1])[0])
+    batches, size = range(batch_count(model, draws)), model.batches_per_chunk
+    chunks = [batches[first : first + size] for first in batches[::size]]
+    parts = list(map_jobs(partial(_chunk, model, seed, folder), chunks, jobs, "Simulating"))
     return {key: np.concatenate([part[key] for part in parts if part]) for key in parts[0]}
+
+
+def _batch(model: ForwardModel, seed: int, role: int, varied: bool, batch: int) -> Cases | None:
+    rng, first = np.random.default_rng([seed, role, batch]), batch * model.batch
+    if role == TRAINING:
+        controls, signals = model.simulate_training(rng, range(first, first + model.batch))
+    else:
+        controls, signals = model.simulate(rng, model.batch)
+    if not len(controls):
+        return None
+    recorded = model.record(signals, rng, varied)
+    measured = ~np.isnan(recorded.reshape(len(recorded), -1)[:, 0])
+    return (controls[measured], recorded[measured]) if measured.any() else None
+
+
+def _joined(batches: list[Cases | None], draws: int) -> Cases:
+    if not (parts := [part for part in batches if part]):
+        raise InputError(f"none of {draws} simulations is usable; check the model's options")
+    return np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
 
 
 def _chunk(model: ForwardModel, seed: int, folder: Path, batches: range) -> dict[str, np.ndarray]:
     def make() -> dict[str, np.ndarray]:
         parts = []
         for batch in batches:
-            for controls, recorded in recorded_batches(
-                model, seed, TRAINING, range(batch, batch + 1), varied=True
-            ):
-                features, order = model.describe(recorded)
-                seen = np.take_along_axis(controls, order, 1).astype(np.float32)
-                parts.append(
-                    (features.astype(np.float16), seen, np.full(len(seen), batch, np.int32))
-                )
-        return dict(
-            zip(
-                ("features", "controls", "batch"),
-                map(np.concatenate, zip(*parts, strict=True)),
-                strict=False,
-            )
-        )
+            if cases := _batch(model, seed, TRAINING, True, batch):
+                features, order = model.describe(cases[1])
+                seen = np.take_along_axis(cases[0], order, 1).astype(np.float32)
+                numbers = np.full(len(seen), batch, np.int32)
+                parts.append((features.astype(np.float16), seen, numbers))
+        columns = map(np.concatenate, zip(*parts, strict=True))
+        return dict(zip(("features", "controls", "batch"), columns, strict=False))
 
     return cached_arrays(folder / f"{batches.start}-{batches.stop}.npz", make)

@@ -3,19 +3,22 @@
 import tempfile
 from pathlib import Path
 
+from glottalml.errors import InputError
 from glottalml.io.atomic import PathLike
 from glottalml.tasks.dataset import Skipped, list_corpus, load_dataset
 from glottalml.tasks.detectors import check_device, train_detector
+from glottalml.tasks.inverse_model import InverseModel
 from glottalml.tasks.inversion import train_inverse_model
-from glottalml.tasks.loading import AnyModel
 from glottalml.tasks.model import Model
+from glottalml.tasks.neck_model import NeckModel
 from glottalml.tasks.neck_run import train_neck
 from glottalml.tasks.parallel import share_progress
-from glottalml.tasks.recipe import AnyRecipe, InversionRecipe, NeckRecipe
+from glottalml.tasks.recipe import AnyRecipe, FlapRecipe, InversionRecipe, NeckRecipe
 from glottalml.tasks.recipe_files import as_recipe
 from glottalml.tasks.synthetic import write_cohort
 from glottalml.tasks.targets import load_targets
 
+AnyModel = Model | NeckModel | InverseModel
 _FEWEST_SPEAKERS = 3  # in each class
 
 
@@ -38,6 +41,8 @@ def train_and_count(
         return train_neck(recipe, jobs)
     if isinstance(recipe, InversionRecipe):
         return *train_inverse_model(recipe, jobs, device), []
+    if isinstance(recipe, FlapRecipe):
+        raise InputError("finding a flap needs no training: use `glottalml tongue --flap`")
     recipe = recipe.model_copy(update={"variants": ()})
     check_device(recipe, device)
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,8 +1,6 @@
 """Fold parameters and pressure from the edge trajectories of one high-speed recording."""
 
 from dataclasses import dataclass
-from functools import cache
-from importlib import resources
 from typing import Any
 
 import numpy as np
@@ -11,13 +9,11 @@ from numpy.typing import ArrayLike
 from glottalml.dsp.filters import resample
 from glottalml.dsp.frames import spread_evenly
 from glottalml.errors import InputError
-from glottalml.io.atomic import PathLike
 from glottalml.io.trajectories import Trajectories
 from glottalml.measures.trajectories import LONGEST, SHORTEST, compare_motion, frequency
 from glottalml.physics.six_mass import RATE_HZ, oscillates
 from glottalml.tasks.forward.six_mass import resimulate
-from glottalml.tasks.inverse_model import InverseModel
-from glottalml.tasks.loading import load_model
+from glottalml.tasks.inverse_model import InverseModel, shipped_inverse
 from glottalml.units import PA_PER_CM_H2O
 
 _LEAST_FRAME_RATE, _MOST_WINDOWS = 1000, 32
@@ -30,17 +26,8 @@ class FoldEstimate:
     simulated: np.ndarray  # the same from the estimated parameters
 
 
-@cache
 def shipped_model() -> InverseModel:
-    with resources.as_file(resources.files("glottalml.recipes") / "six_mass_shipped.model") as path:
-        return load_fold_model(path)
-
-
-def load_fold_model(path: PathLike) -> InverseModel:
-    model = load_model(path)
-    if not isinstance(model, InverseModel) or model.recipe.model != "six_mass":
-        raise InputError("is not a six-mass model; `glottalml train six_mass` makes one", path)
-    return model
+    return shipped_inverse("six_mass", "six_mass_shipped")
 
 
 def estimate_folds(
