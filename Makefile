@@ -19,7 +19,7 @@ lint: .venv/installed
 
 bench: .venv/installed
 	$(BIN)/pip install -q -e ".[bench]"
-	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -3,8 +3,6 @@
 from functools import cache
 
 import numpy as np
-from scipy.integrate import solve_ivp
-from scipy.optimize import least_squares
 
 
 def praat_measures(samples, rate):
@@ -48,6 +46,7 @@ def reaper_closures(samples, rate):
 
 def fold_motion(alpha, beta, delta, start, taus, tolerance=1e-8):
     """x_r + x_l of the published equations, by SciPy's integrator."""
+    from scipy.integrate import solve_ivp
 
     def slopes(_, state):
         right, right_speed, left, left_speed = state
@@ -67,6 +66,8 @@ def fold_motion(alpha, beta, delta, start, taus, tolerance=1e-8):
 
 def scipy_fit(frame, rate):
     """The residual of the closure model, fitted by `solve_ivp` and `least_squares`."""
+    from scipy.optimize import least_squares
+
     from glottalml.dsp.pitch import fundamental
 
     (f0,), (phasor,) = fundamental(frame[None], rate)

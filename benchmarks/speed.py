@@ -84,7 +84,7 @@ def training_step(batch=8, steps=20):
         )
 
 
-if __name__ == "__main__":
+def main():
     torch.set_num_threads(1)
     svd = sorted(data_folder().glob("svd/*.wav"))[3::18]
     with threadpool_limits(1):
@@ -92,3 +92,7 @@ if __name__ == "__main__":
         signal_jobs("Minsk", sorted(data_folder().glob("minsk/*/*.wav"))[::13])
         fit(svd)
         training_step()
+
+
+if __name__ == "__main__":
+    main()

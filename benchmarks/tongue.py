@@ -1,7 +1,6 @@
 """The tongue's solve beside FElupe's, and the paper's whole lattice. All of it is synthetic."""
 
 import time
-from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -56,25 +55,24 @@ def felupe_solver(mesh):
     return solve
 
 
-def solve_times():
-    """Seconds a solve, ours and FElupe's, and the largest distance between their nodes in mm."""
+def speed():
     tongue = gm.Tongue()
     patterns = np.random.default_rng(1).uniform(0, 0.36, (4, 6)) @ tongue.mesh.membership.T
-    solvers = {"ours": lambda a: tongue.solve(a).nodes, "FElupe": felupe_solver(tongue.mesh)}
+    felupe = felupe_solver(tongue.mesh)
+    jobs = {
+        "ours": lambda: [tongue.solve(each).nodes for each in patterns],
+        "FElupe": lambda: [felupe(each) for each in patterns],
+    }
     with threadpool_limits(1):
-        jobs = {
-            name: partial(lambda s: [s(a) for a in patterns], each)
-            for name, each in solvers.items()
-        }
-        seconds, (ours, theirs) = cpu_seconds(jobs, 2), (job() for job in jobs.values())
-    return seconds["ours"] / 4, seconds["FElupe"] / 4, np.abs(np.subtract(ours, theirs)).max()
+        ours, theirs = (seconds / len(patterns) for seconds in cpu_seconds(jobs, 2).values())
+        apart = np.abs(np.subtract(*(job() for job in jobs.values()))).max()
+    print(
+        f"tongue: {1000 * ours:.0f} ms a solve, {theirs / ours:.0f}× FElupe, {apart:.0e} mm apart"
+    )
 
 
 if __name__ == "__main__":
-    ours, theirs, apart = solve_times()
-    print(
-        f"a solve: {1000 * ours:.0f} ms, {theirs / ours:.0f}× FElupe; nodes within {apart:.0e} mm"
-    )
+    speed()
     start = time.perf_counter()
     solved = simulation.recorded_cases(
         forward_model("tongue", {}), 0, simulation.TRAINING, 4096, None

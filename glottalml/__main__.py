@@ -1,3 +1,3 @@
-from glottalml.cli.main import main
+from glottalml.cli.main import run
 
-main()
+run()

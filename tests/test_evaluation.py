@@ -6,10 +6,9 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 import glottalml as gm
-from glottalml.dsp.frames import phonation_starts
 from glottalml.dsp.voice import Voice
 from glottalml.evaluation.comparison import compare
-from glottalml.evaluation.duplicates import find_copies, fingerprint
+from glottalml.evaluation.duplicates import SAME, fingerprint, likely_copies, similarity
 from glottalml.evaluation.matching import matched_auc
 from glottalml.evaluation.metrics import Scored, auc, auc_summary, two_classes, weighted_aucs
 from glottalml.evaluation.splits import speaker_folds
@@ -83,10 +82,9 @@ def test_the_best_of_seven_equals_is_rarely_a_finding():
 
 
 def copies(sounds):
-    speech = [Voice(*sound).speech() for sound in sounds]
-    return find_copies(
-        np.array([fingerprint(x, phonation_starts(x)) for x in speech]), speech.__getitem__
-    )
+    voices = [Voice(*sound) for sound in sounds]
+    pairs = likely_copies(np.array([fingerprint(each.speech(), each.starts) for each in voices]))
+    return [(a, b) for a, b in pairs if similarity(voices[a].speech(), voices[b].speech()) > SAME]
 
 
 def test_copies_are_found_after_editing():

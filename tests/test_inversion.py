@@ -58,7 +58,7 @@ def test_simulations_resume_and_ignore_the_number_of_workers(tmp_path, monkeypat
     model = forward_model("six_mass", {})
     monkeypatch.setattr(type(model), "batches_per_chunk", 2)
     alone = simulation.training_cases(model, 0, 1200, 1)
-    first, damaged, *others = sorted(tmp_path.glob("cache/**/*.npz"))
+    first, damaged, *others = sorted(tmp_path.glob("cache/*/simulations/*/*"))
     stamp = first.stat().st_mtime_ns
     damaged.write_bytes(damaged.read_bytes()[:-500])
     for chunk in others:

@@ -16,8 +16,12 @@ def test_list_names_every_recipe():
         "pathology",
         "pressure_attention",
         "pressure_neck",
+        "pressure_voice",
+        "pressure_voice_shipped",
         "six_mass",
         "six_mass_shipped",
+        "tongue_activation",
+        "tongue_flaps",
     ]
 
 

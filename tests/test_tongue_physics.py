@@ -152,6 +152,6 @@ def test_the_wavelet_schedule_perturbs_only_the_middle_level():
         [flaps.wavelet_gains(MESH, False, np.random.default_rng(k)) for k in range(400)]
     )
     assert 2 * ((1 - gains) ** 2).mean() == pytest.approx(7 / 64, rel=0.04)
-    pairs = (grid_cells()[:262] + [0, 1, 0]) // 2
+    pairs = (grid_cells()[:262] + np.array([0, 1, 0])) // 2
     same = (pairs == pairs[100]).all(axis=1)
     assert same.sum() > 1 and not np.ptp(gains[:, same], axis=1).any()

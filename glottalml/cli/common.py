@@ -11,8 +11,23 @@ from glottalml.io.atomic import PathLike, check_output
 from glottalml.io.manifest import Recording
 from glottalml.io.tables import table_writer
 
+
+def _use_scheduler(context: click.Context, _: click.Parameter, address: str | None) -> None:
+    if address:
+        from glottalml.tasks.parallel import on_cluster
+
+        context.with_resource(on_cluster(address))
+
+
 jobs_option = click.option(
     "--jobs", type=click.IntRange(min=1), help="Worker processes.  [default: all cores]"
+)
+scheduler_option = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    expose_value=False,
+    callback=_use_scheduler,
+    help="Run the jobs on this Dask cluster.",
 )
 device_option = click.option(
     "--device", default="auto", help="For the network: auto, cpu, cuda or cuda:N."

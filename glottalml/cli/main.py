@@ -1,10 +1,12 @@
 """The `glottalml` command. Commands import their libraries when run, so that help is instant."""
 
+import gc
 from typing import Any
 
 import click
 
 from glottalml import __version__
+from glottalml.cli.cache import cache
 from glottalml.cli.measuring import analyze, flow
 from glottalml.cli.models import explain, predict, train
 from glottalml.cli.pressure import pressure
@@ -23,9 +25,18 @@ class _Program(click.Group):
 
 @click.group(
     cls=_Program,
-    commands=[recipe, analyze, flow, train, predict, explain, pressure, tongue],
+    commands=[recipe, analyze, flow, train, predict, explain, pressure, tongue, cache],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(__version__, prog_name="glottalml")
 def main() -> None:
     """Find what a voice says about the larynx. A research tool, not a diagnosis."""
+
+
+def run() -> None:
+    """The program's entry. Sweeping the libraries' objects would take a quarter of a short run."""
+    gc.set_threshold(300_000)
+    try:
+        main()
+    finally:
+        gc.freeze()

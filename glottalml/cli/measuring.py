@@ -5,7 +5,7 @@ from typing import Literal
 
 import click
 
-from glottalml.cli.common import gather, jobs_option, write_batch
+from glottalml.cli.common import gather, jobs_option, scheduler_option, write_batch
 from glottalml.errors import InputError
 from glottalml.io.atomic import check_output
 
@@ -22,22 +22,12 @@ _channel_option = click.option(
 @_channel_option
 def flow(file: str, out: Path, method: Literal["iaif", "qcp"], channel: int | None) -> None:
     """Write a recording's glottal flow, at its own length and rate, scaled to a peak of 0.9."""
-    from glottalml.dsp.voice import inverse_filter
-    from glottalml.io.audio import load_audio, save_audio
+    from glottalml.tasks.flow import write_flow
 
     check_output(out, [file])
     if out.suffix.lower() != ".wav":
         raise InputError("the flow is written as WAV; give a name that ends in .wav", out)
-    samples, rate = load_audio(file, channel=channel)
-    try:
-        if len(samples) < 0.025 * rate:
-            raise InputError(f"too short: {1000 * len(samples) / rate:.0f} ms")
-        glottal = inverse_filter(samples, rate, method)
-        if not glottal.any():
-            raise InputError("silent")
-    except InputError as error:
-        raise InputError(error.reason, file) from error
-    save_audio(out, glottal / abs(glottal).max() * 0.9, rate)
+    write_flow(file, out, method, channel)
     click.echo(f"Wrote {out}")
 
 
@@ -58,6 +48,7 @@ def flow(file: str, out: Path, method: Literal["iaif", "qcp"], channel: int | No
 )
 @_channel_option
 @jobs_option
+@scheduler_option
 def analyze(
     paths: tuple[str, ...],
     out: Path,

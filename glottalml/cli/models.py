@@ -12,6 +12,7 @@ from glottalml.cli.common import (
     gather,
     jobs_option,
     parse_settings,
+    scheduler_option,
     set_option,
     write_batch,
 )
@@ -56,6 +57,7 @@ def _columns(cells: tuple[str, ...]) -> dict[str, str]:
 @set_option
 @click.option("--overwrite", is_flag=True, help="Replace an existing file.")
 @jobs_option
+@scheduler_option
 @device_option
 def train(
     name: str,
@@ -92,6 +94,7 @@ def train(
 @click.option("--out", type=Path, required=True, help="A row per file: .csv, .tsv or .xlsx.")
 @_with_option
 @jobs_option
+@scheduler_option
 @device_option
 def predict(
     model_file: str,
@@ -104,9 +107,9 @@ def predict(
     """Score files, folders or manifests with a saved model."""
     from glottalml.tasks.prediction import predict_files, prediction_columns
 
+    given = _columns(cells)
     recordings = [
-        replace(each, columns=each.columns | _columns(cells))
-        for each in gather(paths, [out], [model_file])
+        replace(each, columns=each.columns | given) for each in gather(paths, [out], [model_file])
     ]
     model = _voice_model(model_file, device)
     if model.synthetic:

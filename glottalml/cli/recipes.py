@@ -10,6 +10,7 @@ from glottalml.cli.common import (
     jobs_option,
     overwrite_option,
     parse_settings,
+    scheduler_option,
     set_option,
 )
 
@@ -25,7 +26,7 @@ def list_recipes() -> None:
     from glottalml.tasks.recipe_files import load_recipe, recipe_names
 
     for name in recipe_names():
-        click.echo(f"{name:20}{load_recipe(name).description}")
+        click.echo(f"{name:24}{load_recipe(name).description}")
 
 
 @recipe.command()
@@ -55,6 +56,7 @@ def show(name: str, settings: tuple[str, ...]) -> None:
 )
 @overwrite_option
 @jobs_option
+@scheduler_option
 @device_option
 def run(
     name: str,

@@ -10,6 +10,7 @@ from glottalml.errors import InputError
 
 MIN_RATE_HZ = 4000
 RUMBLE_HZ = 45.0
+USABLE_BAND = 0.475  # of a rate: above this, anti-aliasing filters lower the level
 
 
 def as_signal(samples: ArrayLike, rate: float, least_rate: float = MIN_RATE_HZ) -> np.ndarray:

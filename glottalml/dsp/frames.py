@@ -11,7 +11,7 @@ FRAME_RATE_HZ = 8000
 FRAME_LENGTH = 400
 FRAME_HOP = 200
 PHONATION_RANGE_DB = 20.0
-_STEP = 100
+LOUD_STEP = 100
 
 
 @kernel
@@ -60,10 +60,10 @@ def loud_steps(speech: np.ndarray) -> np.ndarray:
 
     Energy decides, because a pitch tracker's voicing flag drops the most disordered voices.
     """
-    count = len(speech) // _STEP
+    count = len(speech) // LOUD_STEP
     if count < 2:
         return np.zeros(0, bool)
-    steps = speech[: count * _STEP].reshape(count, _STEP)
+    steps = speech[: count * LOUD_STEP].reshape(count, LOUD_STEP)
     power = np.einsum("ij,ij->i", steps, steps)
     power = power[:-1] + power[1:]  # 25 ms holds a pulse even at the lowest pitch
     # The reference is a level held for 200 ms, so that a click or a knock does not set it.
@@ -71,17 +71,17 @@ def loud_steps(speech: np.ndarray) -> np.ndarray:
     return power > max(reference, 1e-6 * power.max()) * 10 ** (-PHONATION_RANGE_DB / 10)
 
 
-def loud_at(speech: np.ndarray, times: np.ndarray, reach_s: float) -> np.ndarray:
-    """Whether 8 kHz `speech` is loud for all of `reach_s` on either side of each time."""
-    quiet_before = np.concatenate([[0], np.cumsum(~loud_steps(speech))])
-    centres, reach = times * FRAME_RATE_HZ / _STEP - 1, reach_s * FRAME_RATE_HZ / _STEP
+def loud_at(loud: np.ndarray, times: np.ndarray, reach_s: float) -> np.ndarray:
+    """Whether the steps are `loud` for all of `reach_s` on either side of each time."""
+    quiet_before = np.concatenate([[0], np.cumsum(~loud)])
+    centres, reach = times * FRAME_RATE_HZ / LOUD_STEP - 1, reach_s * FRAME_RATE_HZ / LOUD_STEP
     first = np.clip(np.round(centres - reach).astype(np.int64), 0, len(quiet_before) - 1)
     end = np.clip(np.round(centres + reach).astype(np.int64) + 1, 0, len(quiet_before) - 1)
     return (end > first) & (quiet_before[end] == quiet_before[first])
 
 
-def phonation_starts(speech: np.ndarray) -> np.ndarray:
-    """First samples of the 50 ms frames, every 25 ms, in which 8 kHz `speech` is loud."""
-    starts = np.arange(0, len(speech) - FRAME_LENGTH + 1, FRAME_HOP)
+def phonation_starts(loud: np.ndarray, length: int) -> np.ndarray:
+    """First samples of the 50 ms frames, every 25 ms, whose steps are all `loud`."""
+    starts = np.arange(0, length - FRAME_LENGTH + 1, FRAME_HOP)
     half = FRAME_LENGTH / 2 / FRAME_RATE_HZ
-    return starts[loud_at(speech, starts / FRAME_RATE_HZ + half, half)]
+    return starts[loud_at(loud, starts / FRAME_RATE_HZ + half, half)]

@@ -52,3 +52,9 @@ def vertex(left: float, middle: float, right: float) -> tuple[float, float]:
     bend = 2 * middle - left - right
     shift = min(1.0, max(-1.0, 0.5 * (right - left) / bend)) if bend > 0 else 0.0
     return shift, middle + 0.25 * (right - left) * shift
+
+
+def spectral_shift(power: np.ndarray, peak: np.ndarray) -> np.ndarray:
+    """How far each row's peak lies from its bin, by a parabola through the log of `power`."""
+    left, middle, right = (np.log(power[np.arange(len(peak)), peak + side]) for side in (-1, 0, 1))
+    return np.clip((right - left) / np.maximum(4 * middle - 2 * (left + right), 1e-9), -0.5, 0.5)

@@ -9,7 +9,7 @@ from scipy import fft
 from glottalml.dsp.filters import integrate
 from glottalml.dsp.frames import FRAME_RATE_HZ, blocks, cut, hann, runs, spread_evenly
 from glottalml.dsp.jit import kernel
-from glottalml.dsp.peaks import REACH, highest_peaks
+from glottalml.dsp.peaks import REACH, highest_peaks, spectral_shift
 from glottalml.dsp.prediction import apply_polynomials, fit_polynomials
 
 LOWEST_HZ, HIGHEST_HZ = 60.0, 1000.0
@@ -44,6 +44,12 @@ class PitchTrack:
         edges = runs(self.voiced)
         return self.times[edges - [0, 1]] + [-STEP_S / 2, STEP_S / 2]
 
+    def excerpt(self, start_s: float, length: int) -> "PitchTrack":
+        """The track of `length` samples at 8 kHz from a time that is a whole number of steps."""
+        count, first = len(_frame_starts(length)), round(start_s / STEP_S)
+        f0 = self.f0[first : first + count]
+        return PitchTrack(self.times[: len(f0)], f0)
+
     def at(self, times: np.ndarray) -> np.ndarray:
         """F0 at any times, bridging the unvoiced gaps. Needs a voiced frame."""
         return np.interp(times, self.times[self.voiced], self.f0[self.voiced])
@@ -54,7 +60,7 @@ def track_pitch(speech: np.ndarray, formants: bool = True) -> PitchTrack:
 
     If the signal has `formants`, weak stretches are checked for being their ringing.
     """
-    starts = np.arange(0, len(speech) - _WINDOW + 1, round(STEP_S * FRAME_RATE_HZ))
+    starts = _frame_starts(len(speech))
     times = (starts + _WINDOW / 2) / FRAME_RATE_HZ
     if not len(starts):
         return PitchTrack(times, np.empty(0))
@@ -88,6 +94,10 @@ def track_pitch(speech: np.ndarray, formants: bool = True) -> PitchTrack:
         ):
             f0[stretch] = np.nan
     return PitchTrack(times, f0)
+
+
+def _frame_starts(length: int) -> np.ndarray:
+    return np.arange(0, length - _WINDOW + 1, round(STEP_S * FRAME_RATE_HZ))
 
 
 def pulse_rate(track: PitchTrack, flow: np.ndarray) -> PitchTrack:
@@ -186,8 +196,7 @@ def fundamental(frames: np.ndarray, rate: float) -> tuple[np.ndarray, np.ndarray
     is_peak = (power[:, bins] >= power[:, bins - 1]) & (power[:, bins] >= power[:, bins + 1])
     score = (power[:, bins] + 0.75 * power[:, 2 * bins]) * (is_peak + 1e-6)
     peak, rows = bins[score.argmax(axis=1)], np.arange(len(frames))
-    left, middle, right = (np.log(power[rows, peak + side]) for side in (-1, 0, 1))
-    shift = np.clip((right - left) / np.maximum(4 * middle - 2 * (left + right), 1e-9), -0.5, 0.5)
+    shift = spectral_shift(power, peak)
     # The window is symmetric, so the peak's phase holds at the frame's centre.
     to_start = np.exp(-1j * np.pi * shift * (length - 1) / size)
     return (peak + shift) * rate / size, 2 * spectrum[rows, peak] * to_start / window.sum()

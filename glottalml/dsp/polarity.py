@@ -8,6 +8,7 @@ from glottalml.dsp.frames import (
     FRAME_RATE_HZ,
     cut,
     hann,
+    loud_steps,
     phonation_starts,
     spread_evenly,
 )
@@ -36,7 +37,7 @@ def odd_moments(speech: np.ndarray) -> np.ndarray:
     They tell where in the cycle the bursts of high-band energy fall, and which way they point.
     Plain skewness is one such moment, but fails on /i/, at high pitch and under phase distortion.
     """
-    starts = phonation_starts(speech)
+    starts = phonation_starts(loud_steps(speech), len(speech))
     if not len(starts):
         starts = np.zeros(1, np.int64)
     starts = starts[spread_evenly(len(starts), _MOST_FRAMES)]

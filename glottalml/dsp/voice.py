@@ -15,7 +15,7 @@ from glottalml.dsp.filters import (
     resample,
     sounding_span,
 )
-from glottalml.dsp.frames import FRAME_RATE_HZ
+from glottalml.dsp.frames import FRAME_RATE_HZ, LOUD_STEP, loud_steps, phonation_starts
 from glottalml.dsp.pitch import PitchTrack, pulse_rate, track_pitch
 from glottalml.dsp.polarity import polarity
 from glottalml.dsp.tracts import Tracts, iaif_tracts, qcp_tracts
@@ -34,33 +34,54 @@ class Voice:
     """Speech without its digital silence, offset, rumble, gain and polarity.
 
     Each analysis is computed when first asked for, and kept. Times count from `start` seconds into
-    the recording, and signals are in units of `gain`.
+    the recording, and signals are in units of `gain`. A stretch of a longer recording is given that
+    recording's `sign`, and keeps its silence.
     """
 
-    def __init__(self, samples: ArrayLike, rate: float) -> None:
+    def __init__(self, samples: ArrayLike, rate: float, sign: int = 0) -> None:
         signal = as_signal(samples, rate)
-        self.rate, self.length, self.span = rate, len(signal), sounding_span(signal)
+        self.rate, self.length = rate, len(signal)
+        self.span = slice(0, len(signal)) if sign else sounding_span(signal)
         self.start: float = self.span.start / rate
         self.recorded = signal[self.span]
         offset = np.float32(self.recorded.mean(dtype=float) if len(self.recorded) else 0)
         self.gain = float(np.ptp(self.recorded)) / 2 if len(self.recorded) else 0.0
-        self._scaled = (self.recorded - offset) / np.float32(self.gain or 1)
+        self._scaled = self.recorded - offset
+        self._scaled /= np.float32(self.gain or 1)
         self._derivatives: dict[tuple[Method, float], np.ndarray] = {}
         self._speech: dict[float, np.ndarray] = {}
         self._tracts: dict[tuple[Method, float], Tracts] = {}
-        self.sign = 1
-        self.sign = polarity(self.speech())
-        self._speech[FRAME_RATE_HZ] *= self.sign
+        self.sign = sign or 1
+        if not sign:
+            self.sign = polarity(self.speech())
+            self._speech[FRAME_RATE_HZ] *= self.sign
+
+    def follow(self, track: PitchTrack, loud: np.ndarray, start_s: float) -> None:
+        """Take pitch and loudness from a longer recording, in which this starts at `start_s`."""
+        length, first = len(self.speech()), round(start_s * FRAME_RATE_HZ / LOUD_STEP)
+        self.track = track.excerpt(start_s, length)
+        self.loud = loud[first : first + length // LOUD_STEP - 1]
 
     def speech(self, rate: float = FRAME_RATE_HZ) -> np.ndarray:
         """The high-passed, upright speech at `rate`."""
         if rate not in self._speech:
-            self._speech[rate] = highpass(self.unfiltered(rate), rate) * np.float32(self.sign)
+            self._speech[rate] = highpass(self.unfiltered(rate), rate)
+            self._speech[rate] *= self.sign
         return self._speech[rate]
 
     def unfiltered(self, rate: float) -> np.ndarray:
         """The sound at `rate`, with its rumble and its recorded polarity."""
         return resample(self._scaled, self.rate, rate)
+
+    @cached_property
+    def loud(self) -> np.ndarray:
+        """Whether each step of 12.5 ms is near the level of the phonation."""
+        return loud_steps(self.speech())
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """The first samples in `speech()` of the frames of phonation."""
+        return phonation_starts(self.loud, len(self.speech()))
 
     @cached_property
     def track(self) -> PitchTrack:
@@ -109,20 +130,6 @@ class Voice:
         aligned = as_signal(samples, rate)[round(self.start * rate) :]
         narrow = highpass(resample(aligned, rate, FRAME_RATE_HZ), FRAME_RATE_HZ)
         return fit_length(narrow, len(self.speech()))
-
-
-def inverse_filter(samples: ArrayLike, rate: float, method: Method = "iaif") -> np.ndarray:
-    """The glottal flow of a voice, at the same length and rate, with opening positive.
-
-    The flow has no mean and nothing above 6 kHz. Its unit is the samples' unit times seconds.
-    "iaif" needs no pitch and so works on any voice; "qcp" is more accurate where cycles are clear.
-    """
-    voice = Voice(samples, rate)
-    working_rate = min(rate, WIDE_RATE_HZ)
-    flow = np.zeros(voice.length, np.float32)
-    sounding = resample(voice.flow(method, working_rate), working_rate, rate)
-    flow[voice.span] = fit_length(sounding, len(voice.recorded)) * voice.gain
-    return flow
 
 
 def find_closures(

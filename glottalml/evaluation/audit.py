@@ -9,7 +9,7 @@ import numpy as np
 
 from glottalml.evaluation.columns import as_numbers, interpret
 from glottalml.evaluation.matching import age_and_sex_strata, matched_auc, strata_of
-from glottalml.evaluation.metrics import Scored, auc_summary, mean_by, speaker_cases
+from glottalml.evaluation.metrics import Scored, auc_summary, known_mean, speaker_cases
 
 PAUSES = "the non-voiced parts"
 _FALSE_ALARM_RATE, _LEAST_AUC = 0.01, 0.6
@@ -143,9 +143,8 @@ def _alone(parts: list[np.ndarray], recordings: Scored, folds: np.ndarray) -> Sc
 def _features(values: np.ndarray, kept: np.ndarray) -> np.ndarray:
     """Categories one-hot, a number as overlapping bumps, a spectrum scaled: all from `kept`."""
     if values.ndim == 2:
-        everyone = np.zeros(kept.sum(), np.int64)
-        centred = values - mean_by(everyone, values[kept])
-        spread = np.sqrt(mean_by(everyone, centred[kept] ** 2)) + 0.5  # dB
+        centred = values - known_mean(values[kept])
+        spread = np.sqrt(known_mean(centred[kept] ** 2)) + 0.5  # dB
         return np.column_stack([np.nan_to_num(centred / spread), np.isnan(values).all(axis=1)])
     distinct, counts = np.unique(values[kept], return_counts=True, equal_nan=True)
     if values.dtype.kind != "f":

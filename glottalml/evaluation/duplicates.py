@@ -1,15 +1,13 @@
 """Finding the same audio under two names, even after re-encoding, scaling or trimming."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy import fft
 
 from glottalml.dsp.frames import FRAME_LENGTH, blocks, cut, hann, spread_evenly
 from glottalml.dsp.prediction import apply_polynomials, fit_polynomials
 
-_NEIGHBOURS, _NEAR_DB, _SAME = 3, 2.5, 0.9
-_MOST_SAMPLES = 30 * 8000
+_NEIGHBOURS, _NEAR_DB, SAME = 3, 2.5, 0.9
+MOST_SECONDS = 30  # that are compared
 
 
 def fingerprint(speech: np.ndarray, starts: np.ndarray) -> np.ndarray:
@@ -20,22 +18,22 @@ def fingerprint(speech: np.ndarray, starts: np.ndarray) -> np.ndarray:
     return level - level.mean()
 
 
-def find_copies(
-    fingerprints: np.ndarray, speech_of: Callable[[int], np.ndarray]
-) -> list[tuple[int, int]]:
-    """Pairs (earlier, later) of recordings with the same waveform.
-
-    Near fingerprints only propose a pair; `speech_of` gives the 8 kHz speech that decides.
-    """
-    proposed = set()
-    norms = (fingerprints**2).sum(axis=1)
+def likely_copies(fingerprints: np.ndarray, split: int = 0) -> list[tuple[int, int]]:
+    """Pairs (earlier, later) whose `similarity` is worth measuring. With a `split`, the earlier
+    is before that place and the later is not."""
+    if not len(fingerprints):
+        return []
+    pairs, norms = [], (fingerprints**2).sum(axis=1)
     for block in blocks(len(fingerprints)):
-        distances = norms[block, None] + norms - 2 * fingerprints[block] @ fingerprints.T
+        before = slice(split or block.stop)
+        distances = (
+            norms[block, None] + norms[before] - 2 * fingerprints[block] @ fingerprints[before].T
+        )
         for row, to_others in zip(range(block.start, block.stop), distances, strict=True):
-            earlier = np.flatnonzero(to_others[:row] < _NEAR_DB**2 * fingerprints.shape[1])
-            nearest = earlier[np.argsort(to_others[earlier])[:_NEIGHBOURS]]
-            proposed |= {(int(other), row) for other in nearest}
-    return [(a, b) for a, b in sorted(proposed) if similarity(speech_of(a), speech_of(b)) > _SAME]
+            near = np.flatnonzero(to_others[:row] < _NEAR_DB**2 * fingerprints.shape[1])
+            nearest = near[np.argsort(to_others[near], kind="stable")[:_NEIGHBOURS]]
+            pairs += [(int(other), row) for other in nearest if row >= split]
+    return pairs
 
 
 def similarity(one: np.ndarray, other: np.ndarray) -> float:
@@ -43,7 +41,6 @@ def similarity(one: np.ndarray, other: np.ndarray) -> float:
 
     Both are partly whitened first, or any two steady vowels of the same pitch would match.
     """
-    one, other = one[:_MOST_SAMPLES], other[:_MOST_SAMPLES]
     whitener = fit_polynomials(one[None], hann(len(one)), 4, 0.0)
     one, other = (apply_polynomials(x[None], whitener)[0].astype(float) for x in (one, other))
     size = fft.next_fast_len(len(one) + len(other), real=True)

@@ -40,6 +40,11 @@ def mean_by(group: np.ndarray, values: np.ndarray) -> np.ndarray:
     return totals / np.where(counts > 0, counts, np.nan)
 
 
+def known_mean(values: np.ndarray) -> np.ndarray:
+    """The mean of all the rows, without NaNs."""
+    return mean_by(np.zeros(len(values), np.int64), values)[0]
+
+
 def two_classes(score: np.ndarray) -> np.ndarray:
     """Probabilities of both classes from that of class 1."""
     return np.column_stack([1 - score, score])
@@ -114,14 +119,10 @@ def joint_margins(estimates: np.ndarray, draws: np.ndarray) -> np.ndarray:
     return errors * np.quantile((np.abs(draws - estimates) / errors).max(axis=1), 0.95)
 
 
-def interval(draws: np.ndarray, level: float = 0.95) -> list[float]:
-    """The central range of the draws that could be computed."""
+def interval(draws: np.ndarray) -> list[float]:
+    """The central 95% of the draws that could be computed."""
     known = draws[np.isfinite(draws)]
-    return (
-        np.quantile(known, [(1 - level) / 2, (1 + level) / 2]).tolist()
-        if len(known)
-        else [np.nan] * 2
-    )
+    return np.quantile(known, [0.025, 0.975]).tolist() if len(known) else [np.nan] * 2
 
 
 def auc_summary(cases: Scored, folds: np.ndarray | None = None) -> dict[str, Any]:

@@ -1,27 +1,27 @@
-"""Reading and writing sound. Whichever decoder fails, the caller gets an `InputError`."""
+"""Reading and writing sound."""
 
 import io
-import re
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import soundfile
 import soxr
 
-from glottalml.errors import InputError
-from glottalml.io import nsp
-from glottalml.io.atomic import PathLike, replacing
+from glottalml.errors import InputError, blaming
+from glottalml.io.atomic import PathLike, replacing, write_bytes
+from glottalml.io.decoding import Decoded, decode
 
 SUFFIXES = frozenset(
     {".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".m4a", ".aac", ".webm", ".nsp", ".hea"}
     | {".aif", ".aiff"}
 )
-MOST_SECONDS, MOST_CHANNELS, HIGHEST_RATE_HZ = 4 * 3600, 64, 768_000
-# Playlists and the like name other files or hosts, so FFmpeg gets only containers of sound.
-_CONTAINERS = "mov,mp4,m4a,3gp,matroska,webm,ogg,aac,mp3,amr,wav,flac,asf"
-_UNKNOWN_LENGTH = 0x7FFF0000  # recorders that stream put a size like this in the header
-
-Decoded = tuple[np.ndarray, int]
+_IN_MEMORY_BYTES, _BLOCK = 2**26, 2**22
+_WAV_BYTES = 2**32 - 2**16
 
 
 def load_audio(path: PathLike, rate: int | None = None, channel: int | None = None) -> Decoded:
@@ -32,13 +32,9 @@ def load_audio(path: PathLike, rate: int | None = None, channel: int | None = No
     with their signs matched, and dead or unrelated channels are left out.
     """
     channels, native_rate = load_channels(path)
-    if channel is not None:
-        if not 1 <= channel <= channels.shape[1]:
-            raise InputError(f"has no channel {channel}, only {channels.shape[1]}", path)
-        channels = channels[:, channel - 1 : channel]
-    if not np.isfinite(channels).all():
-        raise InputError("holds NaN or infinite samples", path)
-    samples = _mix(channels)
+    with blaming(path):
+        channels = _chosen(channels, channel)
+    samples = _mix(channels, _mixing_weights(channels))
     if rate is None or rate == native_rate:
         return samples, native_rate
     return soxr.resample(samples, native_rate, rate), rate
@@ -46,24 +42,75 @@ def load_audio(path: PathLike, rate: int | None = None, channel: int | None = No
 
 def load_channels(path: PathLike) -> Decoded:
     """(samples, channels) as they are in the file, and their rate."""
-    try:
-        channels, rate = _decode(Path(path))
-        if not channels.size:
-            raise InputError("holds no samples")
-        _check_size(len(channels), channels.shape[1], rate)
-    except InputError as error:
-        raise InputError(error.reason, path) from error
-    except OSError as error:
-        raise InputError(f"cannot read: {error.strerror or error}", path) from error
-    return channels, rate
+    blocks, rates = zip(*decode(Path(path)), strict=True)
+    return np.concatenate(blocks), rates[0]
+
+
+@dataclass(frozen=True)
+class SpooledSound:
+    """What `load_audio` gives, sliced like an array but kept on disk if it is long."""
+
+    file: IO[bytes]
+    length: int
+    weights: np.ndarray
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, span: slice) -> np.ndarray:
+        (first, end, _), width = span.indices(self.length), len(self.weights)
+        self.file.seek(4 * width * first)
+        samples = np.frombuffer(self.file.read(4 * width * max(0, end - first)), np.float32)
+        return _mix(samples.reshape(-1, width), self.weights)
+
+    def blocks(self) -> Iterator[np.ndarray]:
+        return (self[first : first + _BLOCK] for first in range(0, self.length, _BLOCK))
+
+
+@contextmanager
+def open_sound(path: PathLike, channel: int | None = None) -> Iterator[tuple[SpooledSound, int]]:
+    with tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES) as file:
+        length, rate, some = 0, 0, []
+        with blaming(path):
+            for block, rate in decode(Path(path)):  # noqa: B007
+                chosen = _chosen(block, channel)
+                try:
+                    file.write(chosen.tobytes())
+                except OSError as error:
+                    raise InputError(f"cannot use the temporary folder: {error}") from error
+                some.append(chosen[:: 1 + length // 100_000].copy())  # enough to mix by
+                length += len(block)
+        yield SpooledSound(file, length, _mixing_weights(np.concatenate(some))), rate
 
 
 def save_audio(
     path: PathLike, samples: np.ndarray, rate: int, subtype: str = "FLOAT", kind: str = "WAV"
 ) -> None:
     """Write a WAV file, or another `kind` that libsndfile knows."""
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        soundfile.write(file, samples, rate, subtype, format=kind)
+    file = io.BytesIO()  # libsndfile would hide why a disk refuses
+    soundfile.write(file, samples, rate, subtype, format=kind)
+    write_bytes(path, file.getvalue())
+
+
+def save_scaled(
+    path: PathLike, blocks: Iterable[np.ndarray], length: int, rate: int, peak: float
+) -> None:
+    """Write `length` samples of any size, not all zero, as a WAV file with that `peak`."""
+    kind, largest = "WAV" if 4 * length < _WAV_BYTES else "RF64", 0.0
+    with replacing(path) as scratch:
+        scratch.touch()  # libsndfile would not say why it cannot
+        try:
+            with soundfile.SoundFile(scratch, "w+", rate, 1, "FLOAT", format=kind) as sound:
+                for block in blocks:
+                    largest = max(largest, np.abs(block).max(initial=0))
+                    sound.write(block)
+                for first in range(0, length, _BLOCK):
+                    sound.seek(first)
+                    block = sound.read(_BLOCK, "float32")
+                    sound.seek(first)
+                    sound.write(block / largest * peak)
+        except (soundfile.LibsndfileError, AssertionError) as error:  # it asserts a whole write
+            raise OSError("is the disk full?") from error
 
 
 def wav_excerpt(
@@ -79,92 +126,27 @@ def wav_excerpt(
     return file.getvalue()
 
 
-def check_whole(sound: soundfile.SoundFile) -> None:
-    """Refuse a file that is shorter than its header says."""
-    short = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", sound.extra_info)
-    if short and int(short[2]) * 1.01 < int(short[1]) < _UNKNOWN_LENGTH:
-        raise InputError(f"truncated: {short[2]} of {short[1]} bytes of sound are there")
+def _chosen(channels: np.ndarray, channel: int | None) -> np.ndarray:
+    if channel is not None:
+        if not 1 <= channel <= channels.shape[1]:
+            raise InputError(f"has no channel {channel}, only {channels.shape[1]}")
+        channels = channels[:, channel - 1 : channel]
+    if not np.isfinite(channels).all():
+        raise InputError("holds NaN or infinite samples")
+    return channels
 
 
-def _check_size(frames: int, channels: int, rate: float) -> None:
-    if not 0 < rate <= HIGHEST_RATE_HZ:
-        raise InputError(f"a rate of {rate} Hz is outside the limit of {HIGHEST_RATE_HZ} Hz")
-    if channels > MOST_CHANNELS:
-        raise InputError(f"{channels} channels are more than the limit of {MOST_CHANNELS}")
-    if frames > MOST_SECONDS * rate:
-        raise InputError(f"longer than the limit of {MOST_SECONDS // 3600} hours")
+def _mix(channels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(channels[:, 0]) if len(weights) == 1 else channels @ weights
 
 
-def _decode(path: Path) -> Decoded:
-    if "\0" in str(path) or not path.is_file():
-        raise InputError("is a folder" if path.is_dir() else "no such file")
-    if path.suffix.lower() in (".hea", ".dat") and path.with_suffix(".hea").is_file():
-        return _decode_wfdb(path)
-    with path.open("rb") as file:
-        start = file.read(len(nsp.MAGIC))
-        if not start:
-            raise InputError("the file is empty")
-        if start == nsp.MAGIC:
-            return nsp.parse_nsp(start + file.read())
-    try:
-        sound = soundfile.SoundFile(path)
-    except (soundfile.LibsndfileError, TypeError):  # TypeError: a name that ends in .raw
-        return _decode_ffmpeg(path)
-    with sound:
-        check_whole(sound)
-        if not 0 < sound.frames < 2**62:  # written as a stream, with no length in the header
-            return _decode_ffmpeg(path)
-        _check_size(sound.frames, sound.channels, sound.samplerate)
-        try:
-            return sound.read(dtype="float32", always_2d=True), sound.samplerate
-        except soundfile.LibsndfileError as error:
-            raise InputError(f"damaged or truncated: {error.error_string}") from error
-
-
-def _decode_ffmpeg(path: Path) -> Decoded:
-    import av
-
-    pieces, rate, frames = [], 0, 0
-    try:
-        with (
-            path.open("rb") as file,
-            av.open(file, "r", options={"format_whitelist": _CONTAINERS}) as container,
-        ):
-            if not container.streams.audio:
-                raise InputError("holds no sound track")
-            to_float = av.AudioResampler(format="fltp")
-            for packed in container.decode(audio=0):
-                for frame in to_float.resample(packed):
-                    rate, frames = frame.sample_rate, frames + frame.samples
-                    _check_size(frames, frame.layout.nb_channels, rate)
-                    pieces.append(frame.to_ndarray().T)
-    except InputError:
-        raise
-    except (av.FFmpegError, ValueError, OSError) as error:
-        raise InputError("not a sound file in a known format, or damaged") from error
-    return (np.concatenate(pieces) if pieces else np.empty((0, 1), np.float32)), rate
-
-
-def _decode_wfdb(path: Path) -> Decoded:
-    import wfdb
-
-    stem = path.resolve().with_suffix(".hea")
-    try:
-        header = wfdb.read_header(stem)
-        _check_size(header.n_frames or 0, header.n_signals, header.fs)
-        record = wfdb.read_record(stem, layout="uniform", resolution=32)
-    except Exception as error:  # wfdb has no error type of its own for a bad record
-        raise InputError(f"not a readable WFDB record: {error}") from error
-    return record.signals.values, round(record.metadata.fs)
-
-
-def _mix(channels: np.ndarray) -> np.ndarray:
+def _mixing_weights(channels: np.ndarray) -> np.ndarray:
     if channels.shape[1] == 1:
-        return np.ascontiguousarray(channels[:, 0], np.float32)
+        return np.ones(1, np.float32)
     products = np.cov(channels[:: max(1, len(channels) // 1_000_000)].T, bias=True)
     power = np.diag(products)
     # The first live channel leads, since labs put the microphone before the EGG.
     lead = int(np.argmax(power >= power.max() / 16))
     alike = products[lead] ** 2 >= 0.8 * power * power[lead]
     weights = np.sign(products[lead]) * (alike & (power >= power[lead] / 16))
-    return channels @ (weights / max(np.abs(weights).sum(), 1)).astype(np.float32)
+    return (weights / max(np.abs(weights).sum(), 1)).astype(np.float32)

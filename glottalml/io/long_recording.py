@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from glottalml.errors import InputError
-from glottalml.io.audio import check_whole
+from glottalml.errors import InputError, blaming
 from glottalml.io.channels import choose_channel, read_channel, read_usual_channel
+from glottalml.io.decoding import check_whole
 
 MOST_HOURS = 72
 
@@ -35,17 +35,14 @@ class LongRecording:
             read = read_channel if selector else read_usual_channel
             signal = read(path, selector or usual, rate)
             return cls(path, 0, signal.rate, len(signal.samples), signal.unit, signal.samples)
-        try:
-            with sound:
-                check_whole(sound)
-                if sound.frames > MOST_HOURS * 3600 * sound.samplerate:
-                    raise InputError(f"longer than the limit of {MOST_HOURS} hours")
-                channel = choose_channel(
-                    selector or (usual if sound.channels > 1 else ""), [""] * sound.channels
-                )
-                return cls(path, channel, sound.samplerate, sound.frames)
-        except InputError as error:
-            raise InputError(error.reason, path) from error
+        with blaming(path), sound:
+            check_whole(sound)
+            if sound.frames > MOST_HOURS * 3600 * sound.samplerate:
+                raise InputError(f"longer than the limit of {MOST_HOURS} hours")
+            wanted = selector or (usual if sound.channels > 1 else "")
+            return cls(
+                path, choose_channel(wanted, [""] * sound.channels), sound.samplerate, sound.frames
+            )
 
     def read(self, start_s: float, end_s: float) -> np.ndarray:
         first, end = round(start_s * self.rate), min(round(end_s * self.rate), self.length)

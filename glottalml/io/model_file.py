@@ -10,22 +10,21 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from glottalml.errors import InputError
-from glottalml.io.atomic import PathLike, replacing
+from glottalml.io.atomic import PathLike, write_bytes
 
 FORMAT_VERSION = 1
 
 
 def write_model(path: PathLike, description: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
     arrays = {name: np.array(array, order="C") for name, array in arrays.items()}
-    text = json.dumps(description)
+    text = json.dumps(description, default=float)
     metadata = {
         "format": "glottalml",
         "format_version": str(FORMAT_VERSION),
         "description": text,
         "sha256": _digest(text, arrays),
     }
-    with replacing(path) as scratch:
-        scratch.write_bytes(save(arrays, metadata))
+    write_bytes(path, save(arrays, metadata))
 
 
 def read_model(path: PathLike) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

@@ -85,6 +85,8 @@ def read_numbers(path: PathLike) -> tuple[list[str], "np.ndarray"]:
             width = max(map(len, table))
             matrix = np.array([row + [math.nan] * (width - len(row)) for row in table])
             used = np.flatnonzero(~np.isnan(matrix).all(axis=0))
+            if not len(used):
+                break
             named = len(header) > used[-1] and len(list(filter(None, header))) >= len(used) - 1
             return [header[k] for k in used] if named else [], matrix[:, used]
         raise InputError("is not a table of numbers")

@@ -1,15 +1,14 @@
-"""Every measure of one recording: a row, and the frames and cycles behind it."""
+"""Every measure of one voice: a row, and the frames and cycles behind it."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from glottalml.dsp.filters import as_signal, resample
-from glottalml.dsp.frames import FRAME_RATE_HZ, loud_at, phonation_starts
+from glottalml.dsp.filters import resample
+from glottalml.dsp.frames import FRAME_RATE_HZ, loud_at
 from glottalml.dsp.pitch import STEP_S
-from glottalml.dsp.voice import WIDE_RATE_HZ, Method, Voice, check_method
+from glottalml.dsp.voice import WIDE_RATE_HZ, Method, Voice
 from glottalml.measures import cepstrum, harmonics, periodicity
 from glottalml.measures.calibration import Calibration
 from glottalml.measures.pulses import pulse_measures
@@ -58,35 +57,20 @@ def cycle_columns(calibration: Calibration | None) -> tuple[str, ...]:
     return ("time_s", "period_s", "naq", "oq", "cq", "qoq", "sq", *sizes)
 
 
-def analyze(
-    samples: ArrayLike, rate: float, method: Method = "qcp", calibration: Calibration | None = None
-) -> dict[str, Any]:
-    """Glottal and clinical measures of a voice, as a mapping from column to value.
-
-    `status` is "ok", or says why the voice could not be measured. `notes` says why a single
-    measure is missing from a good row. A missing value is NaN.
-    """
-    return analyze_in_detail(samples, rate, method, calibration).row
-
-
-def analyze_in_detail(
-    samples: ArrayLike, rate: float, method: Method = "qcp", calibration: Calibration | None = None
+def measure_voice(
+    voice: Voice, signal: np.ndarray, method: Method, calibration: Calibration | None
 ) -> Analysis:
-    """As `analyze`, with the measures of each frame and cycle, closures and voiced stretches."""
-    check_method(method)
-    signal = as_signal(samples, rate)
-    voice = Voice(calibration.to_sound(signal, rate) if calibration else signal, rate)
+    """`signal` is what was recorded, from which `voice` was made."""
     result = measure_voicing(voice)
     row = result.row = dict.fromkeys(columns(calibration), np.nan) | result.row
     if result.frames:
         row["clipped_percent"] = clipped_percent(signal[voice.span])
-        row["noise_db"] = noise_level(voice.speech())
+        row["noise_db"] = noise_level(voice)
     if row["status"] == "ok":
         _add_flow(result, voice, method, calibration)
         _add_fit(result, voice)
         if calibration:
             row.update(calibration.level(signal, voice))
-        _explain_gaps(row, voice.rate)
     return result
 
 
@@ -101,7 +85,7 @@ def measure_voicing(voice: Voice) -> Analysis:
 
     times = voice.track.times
     result.frames = {"time_s": times + voice.start}
-    loud = loud_at(voice.speech(), times, cepstrum.REACH_S)
+    loud = loud_at(voice.loud, times, cepstrum.REACH_S)
     sound = voice.unfiltered(cepstrum.RATE_HZ)  # a high-pass's deep notch would lower the peak
     prominences = cepstrum.peak_prominences(sound, times[loud], voice.rate)
     _add_frames(result, loud, dict(zip(("cpp_db", "cpps_db"), prominences, strict=True)))
@@ -121,10 +105,10 @@ def _add_frames(result: Analysis, where: np.ndarray, measures: dict[str, np.ndar
     for name, values in measures.items():
         result.frames[name] = np.full(len(where), np.nan)
         result.frames[name][where] = values
-        result.row[name] = _summary(name, values)
+        result.row[name] = summary(name, values)
 
 
-def _summary(name: str, values: np.ndarray) -> float:
+def summary(name: str, values: np.ndarray) -> float:
     known = values[np.isfinite(values)]
     if not len(known):
         return np.nan
@@ -161,7 +145,7 @@ def _add_flow(
         cycles.update(calibration.pulse_sizes(*sizes))
     cycles["time_s"] += voice.start
     result.cycles = cycles
-    result.row.update({name: _summary(name, cycles[name]) for name in cycles if name in result.row})
+    result.row.update({name: summary(name, cycles[name]) for name in cycles if name in result.row})
 
 
 def _add_harmonics(
@@ -188,7 +172,7 @@ def _add_harmonics(
 
 def _add_fit(result: Analysis, voice: Voice) -> None:
     """The oscillator of the detectors, on IAIF's flow, in frames that do not overlap."""
-    starts = phonation_starts(voice.speech())[::2]
+    starts = voice.starts[::2]
     # A frame of 50 ms is centred within 5 ms of the pitch frame that starts with it.
     nearest = starts // round(STEP_S * FRAME_RATE_HZ)
     voiced = voice.track.voiced[nearest]
@@ -199,7 +183,7 @@ def _add_fit(result: Analysis, voice: Voice) -> None:
     _add_frames(result, where, {**fitted, "fit_residual": pair.residual})
 
 
-def _explain_gaps(row: dict[str, Any], rate: float) -> None:
+def explain_gaps(row: dict[str, Any], rate: float) -> None:
     missing = [name for name, value in row.items() if isinstance(value, float) and np.isnan(value)]
     notes = []
     if rate < _LEAST_RATE_FOR_5K:

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import fft
 
+from glottalml.dsp.filters import USABLE_BAND
 from glottalml.dsp.frames import blocks, cut, hann, loud_at, spread_evenly
 from glottalml.dsp.voice import Voice
 
@@ -10,7 +11,6 @@ RATE_HZ = 16000
 NARROW_TOP_HZ = 3800.0  # what a recording at 8 kHz holds
 COHERENCE_EDGES_HZ = np.array([60, 300, 600, 1000, 1500, 2000, 2600, 3200, 3800, 5500, 7500])
 MEL_EDGES_HZ = 700 * np.expm1(np.linspace(np.log1p(50 / 700), np.log1p(7500 / 700), 50))
-_USABLE = 0.475  # of the recording's own rate
 _SIZE, _COHERENCE_SIZE = 512, 640
 _MELS = np.array(
     [
@@ -29,7 +29,7 @@ def band_powers(voice: Voice, times: np.ndarray) -> np.ndarray:
     power = np.empty((len(times), _MELS.shape[1]), np.float32)
     for block in blocks(len(times)):
         power[block] = np.abs(fft.rfft(cut(sound, starts[block], _SIZE) * window)) ** 2 @ _MELS
-    power[:, MEL_EDGES_HZ[2:] > _USABLE * voice.rate] = np.nan
+    power[:, MEL_EDGES_HZ[2:] > USABLE_BAND * voice.rate] = np.nan
     return power + np.float32(1e-12)
 
 
@@ -50,7 +50,7 @@ def cycle_coherence(voice: Voice, times: np.ndarray, f0: np.ndarray) -> np.ndarr
             for a, b in ((early, late), (early, early), (late, late))
         )
         likeness[block] = np.abs(shared) / np.sqrt(one.real * other.real + 1e-40)
-    likeness[:, COHERENCE_EDGES_HZ[1:] > _USABLE * voice.rate] = np.nan
+    likeness[:, COHERENCE_EDGES_HZ[1:] > USABLE_BAND * voice.rate] = np.nan
     return likeness
 
 
@@ -61,7 +61,7 @@ def pause_spectrum(voice: Voice) -> np.ndarray:
     """
     times = voice.track.times
     power = band_powers(voice, times)
-    total, loud = np.nansum(power, axis=1), loud_at(voice.speech(), times, 0.0)
+    total, loud = np.nansum(power, axis=1), loud_at(voice.loud, times, 0.0)
     levels = np.full(power.shape[1] // 4, np.nan)
     if loud.any():
         spoken = (total > np.median(total[loud]) * 10 ** (-_PAUSE_DB / 10)) | (total < 1e-9)

@@ -56,7 +56,7 @@ DESCRIPTORS = (
 
 def describe_voice(voice: Voice) -> np.ndarray:
     """A value for each of `DESCRIPTORS`. The voice needs phonation, but no pitch."""
-    loud = loud_at(voice.speech(), voice.track.times, 0.02)
+    loud = loud_at(voice.loud, voice.track.times, 0.02)
     power = bands.band_powers(voice, voice.track.times[loud])
     parts = [
         *_spectrum(power),

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from glottalml.dsp.filters import USABLE_BAND
 from glottalml.dsp.jit import kernel
 from glottalml.dsp.poles import centres_and_widths
 
-_USABLE = 0.475  # of the rate: above this, anti-aliasing filters lower a harmonic
 _HRF_TOP_HZ, _SHR_TOP_HZ = 3500.0, 1250.0
 _LOWEST_FORMANT_HZ, _WIDEST_FORMANT_HZ = 200.0, 700.0
 
@@ -27,7 +27,7 @@ def _amplitudes(
         first, end = int(np.ceil(centre - 2 * period)), int(centre + 2 * period) + 1
         if first < 0 or end > len(signal):
             continue
-        count = min(most, int(_USABLE * period))
+        count = min(most, int(USABLE_BAND * period))
         spin = harmonic = np.exp(2j * np.pi / period)
         for k in range(count):
             twice_cos[k], last[k], before[k] = 2 * harmonic.real, 0, 0
@@ -55,7 +55,7 @@ def harmonic_levels(
     signal: np.ndarray, rate: float, times: np.ndarray, f0: np.ndarray
 ) -> np.ndarray:
     """Level in dB of every harmonic at each time, as (times, harmonics), padded with NaN."""
-    most = max(4, int(_USABLE * rate / f0.min(initial=rate)))
+    most = max(4, int(USABLE_BAND * rate / f0.min(initial=rate)))
     return 20 * np.log10(_amplitudes(signal, times * rate, rate / f0, most))
 
 

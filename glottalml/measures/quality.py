@@ -29,14 +29,14 @@ def unvoiced_reason(voice: Voice) -> str | None:
     return None
 
 
-def voiceless_reason(voice: Voice, starts: np.ndarray) -> str | None:
-    """Why a detector cannot judge a recording whose phonation frames begin at `starts`.
+def voiceless_reason(voice: Voice) -> str | None:
+    """Why a detector cannot judge a recording.
 
     The most disordered voices have no pitch, so a sustained sound with formants is enough.
     """
     if reason := empty_reason(voice):
         return reason
-    if len(starts) < _FEWEST_FRAMES:
+    if len(starts := voice.starts) < _FEWEST_FRAMES:
         return "too little phonation: under 0.2 s"
     if unvoiced_reason(voice) and (len(starts) < 16 or _formant_gain(voice, starts) < 0.7):
         return "no voice: the sound is neither periodic nor a sustained vowel"
@@ -63,18 +63,19 @@ def clipped_percent(recorded: np.ndarray) -> float:
     return 100 * count / len(recorded)
 
 
-def noise_level(speech: np.ndarray) -> float:
-    """The spectral floor of 8 kHz `speech` in its quieter frames, in dB relative to the voice.
+def noise_level(voice: Voice) -> float:
+    """The spectral floor in the quieter frames, in dB relative to the voice.
 
     The floor is read between the harmonics and counted as white noise from 0 to 4 kHz. Without a
     pause in the recording it includes the voice's own noise.
     """
+    speech = voice.speech()
     starts = np.arange(0, len(speech) - _LENGTH + 1, _LENGTH // 2)
     starts = starts[spread_evenly(len(starts), 400)]
     window = hann(_LENGTH)
     frames = cut(speech, starts, _LENGTH)
     power = frames.var(axis=1)
-    loud = loud_at(speech, (starts + _LENGTH / 2) / 8000, 0.0)
+    loud = loud_at(voice.loud, (starts + _LENGTH / 2) / 8000, 0.0)
     if not loud.any():
         return np.nan
     spectra = np.abs(fft.rfft(frames[power > 0] * window)) ** 2 / (window**2).sum()

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import fft
 
 from glottalml.dsp.frames import hann
+from glottalml.dsp.peaks import spectral_shift
 from glottalml.physics.six_mass import RATE_HZ
 
 LONGEST, SHORTEST = 512, 160
@@ -87,12 +88,7 @@ def _power(spectra: np.ndarray) -> np.ndarray:
 def _peak(power: np.ndarray) -> np.ndarray:
     """The highest peak's place, in bins."""
     top = _LOWEST_BIN + power[:, _LOWEST_BIN:-1].argmax(axis=1)
-    left, middle, right = (
-        np.log(power[np.arange(len(top)), top + side] + 1e-20) for side in (-1, 0, 1)
-    )
-    return top + np.clip(
-        (right - left) / np.maximum(4 * middle - 2 * (left + right), 1e-9), -0.5, 0.5
-    )
+    return top + spectral_shift(power + 1e-20, top)
 
 
 def _at(spectra: np.ndarray, places: np.ndarray, length: int) -> np.ndarray:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import softmax
 
-from glottalml.evaluation.metrics import mean_by, speaker_cases
+from glottalml.evaluation.metrics import known_mean, speaker_cases
 from glottalml.evaluation.splits import speaker_folds
 
 # A family's total pull does not grow with its size. The spectrum also carries the microphone,
@@ -32,7 +33,7 @@ class LinearModel:
         return self.standardise(rows) @ self.weights + self.bias
 
     def probabilities(self, rows: np.ndarray) -> np.ndarray:
-        return _softmax(self.balanced_logits(rows) + np.log(self.shares))
+        return softmax(self.balanced_logits(rows) + np.log(self.shares), axis=-1)
 
 
 @dataclass(frozen=True)
@@ -102,9 +103,8 @@ def fit_linear(
 
     first, case = speaker_cases(speakers, labels)
     shares = np.bincount(labels[first]) / len(first)
-    everyone = np.zeros(len(rows), np.int64)
-    centre = mean_by(everyone, rows)[0]
-    spread = np.sqrt(mean_by(everyone, (rows - centre) ** 2)[0])
+    centre = known_mean(rows)
+    spread = np.sqrt(known_mean((rows - centre) ** 2))
     spread = np.where(spread > 1e-6, spread, np.inf)
     model = LinearModel(np.nan_to_num(centre), spread, np.empty(0), np.empty(0), shares)
     weight = 1 / (np.bincount(case)[case] * shares[labels] * len(shares))
@@ -138,15 +138,10 @@ def _calibrated(
         )
     scales, weight = np.geomspace(0.05, 4, 200), 1 / np.bincount(case)[case]
     right = (
-        _softmax(scale * logits + np.log(model.shares))[np.arange(len(rows)), labels]
+        softmax(scale * logits + np.log(model.shares), axis=-1)[np.arange(len(rows)), labels]
         for scale in scales
     )
     # A mild pull towards 1 steadies the scale when speakers are few.
     losses = [-weight @ np.log(chance + 1e-12) for chance in right] + np.log(scales) ** 2
     scale = scales[losses.argmin()]
     return replace(model, weights=model.weights * scale, bias=model.bias * scale)
-
-
-def _softmax(logits: np.ndarray) -> np.ndarray:
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from glottalml.dsp.frames import FRAME_LENGTH, FRAME_RATE_HZ, cut, phonation_starts, standardise
+from glottalml.dsp.frames import FRAME_LENGTH, FRAME_RATE_HZ, cut, standardise
 from glottalml.dsp.voice import Method, Voice
 from glottalml.physics.oscillator import FlowModel, fit_oscillator
 
@@ -29,7 +29,7 @@ def dual_flow(
 ) -> DualFlow:
     """Inverse filter a voice, and fit the oscillator to a frame every 25 ms of its phonation."""
     voice = Voice(samples, rate)
-    return fit_frames(voice, phonation_starts(voice.speech()), method, model)
+    return fit_frames(voice, voice.starts, method, model)
 
 
 def fit_frames(voice: Voice, starts: np.ndarray, method: Method, model: FlowModel) -> DualFlow:

@@ -7,7 +7,10 @@ from functools import wraps
 from typing import Any, ParamSpec
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from glottalml.dsp.stretches import Sound
 
 Arguments = ParamSpec("Arguments")
 GREY = "#6b7280"
@@ -51,6 +54,18 @@ def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
 
 def new_figure(height: float, width: float = 4.8) -> Figure:
     return Figure((width, height), layout="constrained")
+
+
+def draw_waveform(
+    axes: Axes, sound: Sound, rate: float, shade: str = GREY, label: str = ""
+) -> None:
+    """A signal's range in each of some thousand columns."""
+    starts = range(0, len(sound), max(1, len(sound) // 2000))
+    columns = (sound[start : start + starts.step] for start in starts)
+    low, high = zip(*((column.min(), column.max()) for column in columns), strict=True)
+    axes.fill_between(
+        [start / rate for start in starts], low, high, color=shade, lw=0.5, label=label
+    )
 
 
 def figure_bytes(figure: Figure, kind: str, synthetic: bool = False) -> bytes:

@@ -4,9 +4,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from glottalml.dsp.frames import FRAME_RATE_HZ
+from glottalml.dsp.stretches import Sound
 from glottalml.measures.analysis import Analysis
 from glottalml.report.findings import number
-from glottalml.report.style import GREY, colour, new_figure, short, styled
+from glottalml.report.style import colour, draw_waveform, new_figure, short, styled
 
 _HEADLINE = {
     "f0_hz": "F0 {} Hz",
@@ -21,7 +22,7 @@ _HEADLINE = {
 
 
 @styled
-def plot_analysis(analysis: Analysis, samples: np.ndarray, rate: float, name: str = "") -> Figure:
+def plot_analysis(analysis: Analysis, samples: Sound, rate: float, name: str = "") -> Figure:
     """The waveform, a few cycles of the flow, and the main measures over time, on A4."""
     figure, row = new_figure(11.69, 8.27), analysis.row
     waveform, pitch, levels, shape, flow = figure.subplots(5)
@@ -36,14 +37,7 @@ def plot_analysis(analysis: Analysis, samples: np.ndarray, rate: float, name: st
     )
     figure.suptitle("\n".join(lines), x=0.02, ha="left", size=10, linespacing=1.6)
 
-    edges = np.arange(0, len(samples), max(1, len(samples) // 3000))
-    waveform.fill_between(
-        edges / rate,
-        np.minimum.reduceat(samples, edges),
-        np.maximum.reduceat(samples, edges),
-        color=GREY,
-        lw=0.4,
-    )
+    draw_waveform(waveform, samples, rate)
     stretches = [(start, end - start) for start, end in analysis.voiced]
     waveform.broken_barh(
         stretches,
@@ -79,9 +73,11 @@ def plot_analysis(analysis: Analysis, samples: np.ndarray, rate: float, name: st
     if len(analysis.closures) > 1:
         middle = analysis.closures[len(analysis.closures) // 2]
         reach = 3 * np.median(np.diff(analysis.closures))
-        times = analysis.flow_start_s + np.arange(len(analysis.flow)) / FRAME_RATE_HZ
-        near = np.abs(times - middle) < reach
-        flow.plot(times[near], analysis.flow[near], color=colour(0))
+        ends = (middle - analysis.flow_start_s + np.array([-reach, reach])) * FRAME_RATE_HZ
+        near = np.arange(*ends.astype(int).clip(0, len(analysis.flow)))
+        flow.plot(
+            analysis.flow_start_s + near / FRAME_RATE_HZ, analysis.flow[near], color=colour(0)
+        )
         for closure in analysis.closures[np.abs(analysis.closures - middle) < reach]:
             flow.axvline(closure, color=colour(1), lw=0.8)
     return figure

@@ -4,20 +4,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from glottalml.dsp.frames import FRAME_RATE_HZ
 from glottalml.report.findings import number
 from glottalml.report.pages import figure_uris, render_page
 from glottalml.report.regression import agreement_figures
-from glottalml.report.style import GREY, colour, figure_bytes, new_figure, styled
+from glottalml.report.style import colour, draw_waveform, figure_bytes, new_figure, styled
 
 UNMEASURED = (
     "The model learned from simulations, and its error on people is unmeasured. Zhang (2022) found "
     "290 Pa on one speaker, twice the error on his simulations."
 )
-_MOST_POINTS = 2000
 
 
 @dataclass(frozen=True)
@@ -73,12 +71,12 @@ def _plot_voice(columns: dict[str, np.ndarray], traces: Traces) -> Figure:
     shown = {name: label for name, label in shown.items() if name in columns}
     figure = new_figure(2.1 * (1 + len(shown)), 9)
     top, *panels = figure.subplots(1 + len(shown), sharex=True)
-    _trace(top, traces.microphone if traces.flow is None else traces.flow, GREY)
+    draw_waveform(top, traces.microphone if traces.flow is None else traces.flow, FRAME_RATE_HZ)
     top.set_ylabel("sound (Pa)" if traces.flow is None else "oral flow (mL/s)")
     top.set_title("Estimates with 90% intervals, by a model that has met only simulations")
     times, flagged = columns["time_s"], columns["outside"] != ""
     if traces.pressure is not None:
-        _trace(panels[0], traces.pressure, "black", "intraoral")
+        draw_waveform(panels[0], traces.pressure, FRAME_RATE_HZ, "black", "intraoral")
     if "reference_pa" in columns:
         panels[0].plot(times, columns["reference_pa"], "_", color="black", label="between the /p/s")
     for k, (axes, name) in enumerate(zip(panels, shown, strict=True)):
@@ -91,9 +89,3 @@ def _plot_voice(columns: dict[str, np.ndarray], traces: Traces) -> Figure:
     panels[0].legend(ncols=4, loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
     panels[-1].set_xlabel("time (s)")
     return figure
-
-
-def _trace(axes: Axes, signal: np.ndarray, shade: str, label: str = "") -> None:
-    starts = np.arange(0, len(signal), max(1, len(signal) // _MOST_POINTS))
-    low, high = np.minimum.reduceat(signal, starts), np.maximum.reduceat(signal, starts)
-    axes.fill_between(starts / FRAME_RATE_HZ, low, high, color=shade, lw=0.6, label=label)

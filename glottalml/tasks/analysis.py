@@ -3,28 +3,28 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from glottalml.dsp.stretches import Sound
 from glottalml.dsp.voice import Method
 from glottalml.errors import InputError
-from glottalml.io.atomic import replacing
-from glottalml.io.audio import load_audio
+from glottalml.io.atomic import write_bytes
+from glottalml.io.audio import open_sound
+from glottalml.io.cache import cached, code_digest, digest
 from glottalml.io.manifest import Recording
 from glottalml.io.tables import table_writer
 from glottalml.io.textgrid import write_textgrid
 from glottalml.measures.analysis import (
     FRAME_COLUMNS,
     Analysis,
-    analyze_in_detail,
     columns,
     cycle_columns,
 )
 from glottalml.measures.calibration import Calibration
+from glottalml.measures.recording import analyze_sound
 from glottalml.tasks.parallel import failure_reason, map_jobs
 
 
@@ -66,7 +66,7 @@ def analyze_files(
         ):
             for kind, write in writers.items():
                 table = getattr(result, kind)
-                for values in zip(*(column.tolist() for column in table.values()), strict=True):
+                for values in zip(*table.values(), strict=True):
                     write(dict(zip(table, values, strict=True), path=recording.path))
             measured = dict.fromkeys(columns(options.calibration)) | result.row
             yield (
@@ -82,35 +82,34 @@ def _analyze(options: AnalysisOptions, job: tuple[Recording, str]) -> Analysis:
     try:
         if recording.problem:
             raise InputError(recording.problem)
-        samples, rate = load_audio(recording.file, channel=options.channel)
-        result = analyze_in_detail(samples, rate, options.method, options.calibration)
+        with open_sound(recording.file, options.channel) as (sound, rate):
+            measure = partial(analyze_sound, sound, rate, options.method, options.calibration)
+            if not (options.frames or options.cycles or options.textgrids or options.pictures):
+                key = digest(code_digest(), options, rate, *map(digest, sound.blocks()))
+                return Analysis(cached("features", key, lambda: measure().row))
+            result = measure()
+            try:
+                if options.textgrids:
+                    path = options.textgrids / f"{stem}.TextGrid"
+                    write_textgrid(path, len(sound) / rate, result.voiced, result.closures)
+                if options.pictures:
+                    _write_picture(
+                        options.pictures / f"{stem}.png", result, sound, rate, recording.path
+                    )
+            except InputError as error:
+                result.row["status"] = f"measured, but {error}"
     except Exception as error:
         return Analysis({"status": failure_reason(error)})
-    try:
-        if options.textgrids:
-            write_textgrid(
-                options.textgrids / f"{stem}.TextGrid",
-                len(samples) / rate,
-                result.voiced,
-                result.closures,
-            )
-        if options.pictures:
-            _write_picture(options.pictures / f"{stem}.png", result, samples, rate, recording.path)
-    except InputError as error:
-        result.row["status"] = f"measured, but {error}"
-    frames, cycles = (
-        result.frames if options.frames else {},
-        result.cycles if options.cycles else {},
+    return Analysis(
+        result.row, result.frames if options.frames else {}, result.cycles if options.cycles else {}
     )
-    return replace(Analysis(result.row), frames=frames, cycles=cycles)
 
 
-def _write_picture(path: Path, result: Analysis, samples: np.ndarray, rate: int, name: str) -> None:
+def _write_picture(path: Path, result: Analysis, sound: Sound, rate: int, name: str) -> None:
     from glottalml.report.style import figure_bytes
     from glottalml.report.voice_picture import plot_analysis
 
-    with replacing(path) as scratch:
-        scratch.write_bytes(figure_bytes(plot_analysis(result, samples, rate, name), "png"))
+    write_bytes(path, figure_bytes(plot_analysis(result, sound, rate, name), "png"))
 
 
 def _distinct_stems(recordings: Sequence[Recording]) -> list[str]:

@@ -2,23 +2,22 @@
 
 import difflib
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from glottalml.dsp.voice import Voice
-from glottalml.errors import InputError
-from glottalml.evaluation.duplicates import find_copies
+from glottalml.errors import InputError, blaming
 from glottalml.evaluation.splits import speaker_folds
-from glottalml.io.audio import load_audio
 from glottalml.io.corpora import read_recordings
 from glottalml.io.labels import class_numbers, label_key
 from glottalml.io.manifest import Recording
 from glottalml.io.tables import column_key
+from glottalml.tasks.copies import copied_pairs, joined_speakers
 from glottalml.tasks.examples import BUILT_IN_STREAMS, extra_channels
 from glottalml.tasks.extraction import Extract, extract
 from glottalml.tasks.parallel import map_jobs
 from glottalml.tasks.recipe import Recipe
+from glottalml.tasks.store import Arrays, Store
 
 SYNTHETIC_COLUMN = "synthetic"
 
@@ -60,6 +59,10 @@ class Dataset:
     def synthetic(self) -> bool:
         return any(is_synthetic(entry.recording) for entry in self.entries)
 
+    @property
+    def examples(self) -> Arrays:
+        return Arrays([entry.extract.example for entry in self.entries])
+
     def column(self, name: str) -> list[str]:
         return [entry.recording.columns.get(name, "") for entry in self.entries]
 
@@ -99,17 +102,11 @@ def list_corpus(source: str, recipe: Recipe, fewest: int) -> Listing:
     data, column = recipe.data, column_key(recipe.data.label)
     recordings = read_recordings(source, column)
     check_columns(recordings, recipe, source)
-    ignored, vowels = (
-        {label_key(name) for name in data.ignore},
-        [vowel.casefold() for vowel in data.vowels],
-    )
-    recordings = [each for each in recordings if not vowels or each.columns.get("vowel") in vowels]
+    ignored, recordings = {label_key(name) for name in data.ignore}, of_vowels(recordings, recipe)
     words = [each.columns.get(column, "") for each in recordings]
     wanted = [word for word in words if word and label_key(word) not in ignored]
-    try:
+    with blaming(source):
         numbers = class_numbers(wanted, data.positive, data.negative, data.classes)
-    except InputError as error:
-        raise InputError(error.reason, source) from error
     listing = Listing(source, [], list(data.classes) or _class_names(numbers), [])
     for recording, word in zip(recordings, words, strict=True):
         if recording.problem or word not in numbers:
@@ -124,7 +121,9 @@ def list_corpus(source: str, recipe: Recipe, fewest: int) -> Listing:
     return listing
 
 
-def load_dataset(listing: Listing, recipe: Recipe, fewest: int, jobs: int | None) -> Dataset:
+def load_dataset(
+    listing: Listing, recipe: Recipe, fewest: int, store: Store, jobs: int | None
+) -> Dataset:
     """Extract every recording, and set aside those that cannot be used or are copies."""
     recordings = [recording for recording, _ in listing.usable]
     extracts = map_jobs(partial(extract, recipe=recipe), recordings, jobs, "Reading voices")
@@ -133,20 +132,21 @@ def load_dataset(listing: Listing, recipe: Recipe, fewest: int, jobs: int | None
         if isinstance(found, str):
             skipped.append(Skipped(recording.path, found, label))
         else:
-            entries.append(Entry(recording, label, found, recording.speaker))
+            kept = replace(found, example=store.keep(found.example), bins=store.keep(found.bins))
+            entries.append(Entry(recording, label, kept, recording.speaker))
     dataset = Dataset(entries, listing.classes, skipped)
     if not listing.distinct:
-        dataset = _without_copies(dataset)
+        dataset = _without_copies(dataset, jobs)
     speakers = [(entry.group, entry.label) for entry in dataset.entries]
     _check_size(speakers, dataset.classes, dataset.skipped, fewest, listing.source)
     return dataset
 
 
-def unseen_part(test: Dataset, training: Dataset) -> Dataset:
+def unseen_part(test: Dataset, training: Dataset, jobs: int | None) -> Dataset:
     """`test` without the speakers whose name or audio is also in `training`."""
     count = len(training.entries)
     known = {entry.recording.speaker.casefold() for entry in training.entries}
-    copies = _copies(training.entries + test.entries)
+    copies = _copies(training.entries + test.entries, jobs, count)
     heard = {
         test.entries[later - count].group for earlier, later in copies if earlier < count <= later
     }
@@ -159,6 +159,11 @@ def unseen_part(test: Dataset, training: Dataset) -> Dataset:
                 "its speaker's name is also in the training data; rename another person"
             )
     return test.without(reasons)
+
+
+def of_vowels(recordings: list[Recording], recipe: Recipe) -> list[Recording]:
+    vowels = [vowel.casefold() for vowel in recipe.data.vowels]
+    return [each for each in recordings if not vowels or each.columns.get("vowel") in vowels]
 
 
 def _class_names(numbers: dict[str, int]) -> list[str]:
@@ -216,33 +221,22 @@ def _check_size(
         )
 
 
-def _copies(entries: list[Entry]) -> list[tuple[int, int]]:
-    @lru_cache(16)
-    def speech_of(number: int) -> np.ndarray:
-        return Voice(*load_audio(entries[number].recording.file)).speech()
-
-    return (
-        find_copies(np.array([entry.extract.fingerprint for entry in entries]), speech_of)
-        if entries
-        else []
-    )
+def _copies(entries: list[Entry], jobs: int | None, split: int = 0) -> list[tuple[int, int]]:
+    files, extracts = [e.recording.file for e in entries], [e.extract for e in entries]
+    return copied_pairs(files, extracts, split, jobs)
 
 
-def _without_copies(dataset: Dataset) -> Dataset:
+def _without_copies(dataset: Dataset, jobs: int | None) -> Dataset:
     """Keep one of each sound, and treat the names that shared it as one speaker."""
     entries, reasons = dataset.entries, {}
-    groups = {entry.group: entry.group for entry in entries}
-    for earlier, later in _copies(entries):
-        one, other = entries[earlier], entries[later]
-        reasons[later] = (
-            f"a duplicate: the same audio as {one.recording.path} (speaker {one.recording.speaker})"
-        )
-        if one.label != other.label:
+    copies = _copies(entries, jobs)
+    for earlier, later in copies:
+        one, other = entries[earlier].recording, entries[later].recording
+        reasons[later] = f"a duplicate: the same audio as {one.path} (speaker {one.speaker})"
+        if entries[earlier].label != entries[later].label:
             reasons[earlier] = (
-                f"a duplicate: the same audio as {other.recording.path}, which has another label"
+                f"a duplicate: the same audio as {other.path}, which has another label"
             )
-        kept, merged = groups[one.group], groups[other.group]
-        groups = {name: kept if group == merged else group for name, group in groups.items()}
-    return replace(
-        dataset, entries=[replace(entry, group=groups[entry.group]) for entry in entries]
-    ).without(reasons)
+    groups = joined_speakers([entry.group for entry in entries], copies)
+    joined = [replace(entry, group=group) for entry, group in zip(entries, groups, strict=True)]
+    return replace(dataset, entries=joined).without(reasons)

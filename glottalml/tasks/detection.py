@@ -9,6 +9,7 @@ import numpy as np
 from glottalml.errors import InputError
 from glottalml.evaluation.comparison import compare
 from glottalml.evaluation.metrics import auc
+from glottalml.io.cache import scratch_folder
 from glottalml.report import findings
 from glottalml.tasks import comparisons, summaries
 from glottalml.tasks.dataset import Dataset, list_corpus, load_dataset, unseen_part
@@ -17,20 +18,21 @@ from glottalml.tasks.detectors import check_device
 from glottalml.tasks.insight import Insight
 from glottalml.tasks.recipe import Recipe
 from glottalml.tasks.run_folder import Results, run_header
+from glottalml.tasks.store import Store
 from glottalml.tasks.synthetic import write_cohort
 from glottalml.tasks.trials import Outcome, Trial, run_trials
 
 
 def run_detection(recipe: Recipe, folder: Path, jobs: int | None, device: str) -> Results:
     check_device(recipe, device)
-    dataset, test = _load(recipe, folder, jobs)
-    outcomes = _cross_validate(dataset, recipe, jobs, device)
+    with scratch_folder() as scratch:
+        dataset, test = _load(recipe, folder, Store(scratch / "frames"), jobs)
+        outcomes = _cross_validate(dataset, recipe, jobs, device)
+        tested = (test, _score_test(dataset, test, recipe, jobs, device)) if test else None
     main = outcomes["repeats"]["0"]
     insight = Insight.merged(main.insights)
     metrics = _metrics(dataset, recipe, outcomes, insight)
-    tested = None
-    if test is not None:
-        tested = test, _score_test(dataset, test, recipe, jobs, device)
+    if test and tested:
         metrics["test"] = {
             "synthetic": test.synthetic,
             "counts": summaries.counts(test),
@@ -45,7 +47,9 @@ def run_detection(recipe: Recipe, folder: Path, jobs: int | None, device: str) -
     return Results(metrics, tables, page)
 
 
-def _load(recipe: Recipe, folder: Path, jobs: int | None) -> tuple[Dataset, Dataset | None]:
+def _load(
+    recipe: Recipe, folder: Path, store: Store, jobs: int | None
+) -> tuple[Dataset, Dataset | None]:
     """The data and the test data. Both tables are checked before any audio is read."""
     data, folds = recipe.data, recipe.evaluation.folds
     test_listing = list_corpus(data.test_path, recipe, 0) if data.test_path else None
@@ -55,12 +59,12 @@ def _load(recipe: Recipe, folder: Path, jobs: int | None) -> tuple[Dataset, Data
     listing = list_corpus(source, recipe, folds)
     if recipe.evaluation.subsets:
         comparisons.check_vowels(listing)
-    dataset = load_dataset(listing, recipe, folds, jobs)
+    dataset = load_dataset(listing, recipe, folds, store, jobs)
     if recipe.evaluation.shuffle_labels:
         dataset = dataset.relabelled(comparisons.shuffled_labels(dataset, [recipe.seed, 0]))
     if test_listing is None:
         return dataset, None
-    test = unseen_part(load_dataset(test_listing, recipe, 0, jobs), dataset)
+    test = unseen_part(load_dataset(test_listing, recipe, 0, store, jobs), dataset, jobs)
     if not test.entries:
         why = f"; {test.skipped[-1].path}: {test.skipped[-1].reason}" if test.skipped else ""
         raise InputError(f"has no usable recording of a new speaker{why}", data.test_path)

@@ -59,7 +59,7 @@ def train_detector(
     if recipe.detector == "evidence":
         families, _, wide = zip(*descriptor_list(recipe.evidence.inputs), strict=True)
         return train_evidence(
-            np.concatenate(examples), labels, speakers, families, np.array(wide), seed
+            np.concatenate(list(examples)), labels, speakers, families, np.array(wide), seed
         )
     from glottalml.models.training import train_network
 

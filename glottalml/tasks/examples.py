@@ -1,23 +1,26 @@
 """From a voice to a detector's input. Training and prediction both come through here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from glottalml.dsp.filters import as_signal
 from glottalml.dsp.frames import (
     FRAME_LENGTH,
     FRAME_RATE_HZ,
     cut,
-    phonation_starts,
     spread_evenly,
     standardise,
 )
 from glottalml.dsp.voice import Voice
 from glottalml.errors import InputError
 from glottalml.evaluation.columns import as_numbers
-from glottalml.io.audio import Decoded, load_audio
+from glottalml.io.audio import load_audio
+from glottalml.io.cache import code_digest, digest
+from glottalml.io.decoding import Decoded
 from glottalml.io.manifest import Recording, plain_sex
 from glottalml.io.tables import column_key
 from glottalml.measures.descriptors import DESCRIPTORS, Descriptor, describe_voice
@@ -30,12 +33,12 @@ BUILT_IN_STREAMS = ("filtered", "modelled", "residual", "derivative", "speech")
 
 @dataclass(frozen=True)
 class Subject:
-    """A voice that a detector can judge, with the channels and facts that came with it."""
+    """A sound for a detector to judge, with the channels and facts that came with it."""
 
-    voice: Voice
-    starts: np.ndarray  # of all its frames of phonation
-    channels: Mapping[str, Decoded]
-    facts: Mapping[str, object]
+    samples: np.ndarray
+    rate: float
+    channels: Mapping[str, Decoded] = field(default_factory=dict)
+    facts: Mapping[str, object] = field(default_factory=dict)
 
     @classmethod
     def from_samples(
@@ -45,11 +48,7 @@ class Subject:
         channels: Mapping[str, Decoded] | None = None,
         facts: Mapping[str, object] | None = None,
     ) -> "Subject":
-        voice = Voice(samples, rate)
-        starts = phonation_starts(voice.speech())
-        if reason := voiceless_reason(voice, starts):
-            raise InputError(reason)
-        return cls(voice, starts, channels or {}, facts or {})
+        return cls(as_signal(samples, rate), rate, channels or {}, facts or {})
 
     @classmethod
     def from_recording(cls, recording: Recording, recipe: Recipe) -> "Subject":
@@ -59,8 +58,24 @@ class Subject:
         channels = {name: _load_channel(recording, name) for name in extra_channels(recipe)}
         return cls.from_samples(samples, rate, channels, recording.columns)
 
+    @cached_property
+    def voice(self) -> Voice:
+        voice = Voice(self.samples, self.rate)
+        if reason := voiceless_reason(voice):
+            raise InputError(reason)
+        return voice
+
+    def key(self, recipe: Recipe) -> str:
+        """Of all that the recipe's frames or descriptors of this subject depend on."""
+        used = [*recipe.evidence.inputs, *["scale"] * bool(recipe.frames.keep_level)]
+        return digest(
+            *(code_digest(), recipe.detector, recipe.frames, recipe.all_streams),
+            *({name: self.facts.get(name) for name in used}, self.samples, self.rate),
+            *(part for channel in self.channels.values() for part in channel),
+        )
+
     def chosen_starts(self, most: int | None) -> np.ndarray:
-        return self.starts[spread_evenly(len(self.starts), most)]
+        return self.voice.starts[spread_evenly(len(self.voice.starts), most)]
 
     def frames(
         self, settings: Frames, names: Sequence[str], starts: np.ndarray

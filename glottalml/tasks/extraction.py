@@ -7,20 +7,23 @@ import numpy as np
 from glottalml.dsp.frames import FRAME_LENGTH, FRAME_RATE_HZ
 from glottalml.evaluation.duplicates import fingerprint
 from glottalml.evaluation.phase import cycle_phase, phase_bins, profile
+from glottalml.io.cache import cached
 from glottalml.io.manifest import Recording
 from glottalml.measures.bands import pause_spectrum
 from glottalml.tasks.examples import Subject
 from glottalml.tasks.parallel import failure_reason
 from glottalml.tasks.recipe import Recipe
+from glottalml.tasks.store import Kept
 
 _FRAMES_FOR_FIT_ALONE = 16
 
 
 @dataclass(frozen=True)
 class Extract:
-    example: np.ndarray  # frames of all the recipe's streams, or one row of descriptors
+    content: str  # the same for the same sound and settings
+    example: Kept  # frames of all the recipe's streams, or one row of descriptors
     times: np.ndarray  # of the frames
-    bins: np.ndarray  # of each sample's phase in the glottal cycle
+    bins: Kept  # of each sample's phase in the glottal cycle, for the attention network
     flow_profile: np.ndarray  # the filtered flow over that phase
     residual_profile: np.ndarray  # RMS
     fit: np.ndarray  # medians of α, β, |Δ| and the residual
@@ -33,12 +36,14 @@ class Extract:
 def extract(recording: Recording, recipe: Recipe) -> Extract | str:
     """The recording's extract, or why it cannot be used."""
     try:
-        return _extract(Subject.from_recording(recording, recipe), recipe)
+        subject = Subject.from_recording(recording, recipe)
+        key = subject.key(recipe)
+        return Extract(**cached("features", key, lambda: vars(_extract(subject, recipe, key))))
     except Exception as error:
         return failure_reason(error)
 
 
-def _extract(subject: Subject, recipe: Recipe) -> Extract:
+def _extract(subject: Subject, recipe: Recipe, key: str) -> Extract:
     voice, attention = subject.voice, recipe.detector == "attention"
     starts = subject.chosen_starts(recipe.frames.most if attention else _FRAMES_FOR_FIT_ALONE)
     frames, pair = subject.frames(
@@ -48,13 +53,14 @@ def _extract(subject: Subject, recipe: Recipe) -> Extract:
         cycle_phase(voice.closures, (starts[:, None] + np.arange(FRAME_LENGTH)) / FRAME_RATE_HZ)
     )
     return Extract(
+        content=key,
         example=frames if attention else subject.example(recipe),
         times=pair.times,
-        bins=bins,
+        bins=bins if attention else bins[:0],
         flow_profile=profile(pair.filtered, bins),
         residual_profile=np.sqrt(profile((pair.filtered - pair.modelled) ** 2, bins)),
         fit=np.median([pair.alpha, pair.beta, pair.delta, pair.residual], axis=1),
-        fingerprint=fingerprint(voice.speech(), subject.starts),
+        fingerprint=fingerprint(voice.speech(), voice.starts),
         pauses=pause_spectrum(voice),
         level=subject.level() if recipe.frames.keep_level else np.nan,
         facts={

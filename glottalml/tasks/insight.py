@@ -1,5 +1,6 @@
 """What a fold's detector attended to in the recordings that it had not seen."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -38,8 +39,8 @@ class Insight:
 def look_inside(
     detector: Detector,
     recipe: Recipe,
-    examples: list[np.ndarray],
-    bins: list[np.ndarray],
+    examples: Sequence[np.ndarray],
+    bins: Sequence[np.ndarray],
     rows: np.ndarray,
     labels: np.ndarray,
 ) -> tuple[list[np.ndarray], Insight]:
@@ -74,8 +75,8 @@ def family_pushes(logits: np.ndarray) -> dict[str, float]:
 def _inside_network(
     detector: AttentionDetector,
     recipe: Recipe,
-    examples: list[np.ndarray],
-    bins: list[np.ndarray],
+    examples: Sequence[np.ndarray],
+    bins: Sequence[np.ndarray],
     rows: list[int],
     labels: np.ndarray,
 ) -> tuple[list[np.ndarray], Insight]:

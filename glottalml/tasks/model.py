@@ -1,4 +1,4 @@
-"""A trained detector with its recipe: scoring, explaining, saving and loading."""
+"""A trained detector with its recipe: scoring, explaining and saving."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from glottalml.io.atomic import PathLike
-from glottalml.io.audio import Decoded
+from glottalml.io.decoding import Decoded
 from glottalml.models.evidence import EvidenceDetector
 from glottalml.tasks.detectors import Detector, outputs, score_cells
 from glottalml.tasks.examples import Subject, descriptor_list
@@ -42,7 +42,8 @@ class Model:
 
         Give `channels`, `age`, `sex` or `scale` if the model takes them.
         """
-        return self.predict_subject(Subject.from_samples(samples, rate, channels, facts))
+        subject = Subject.from_samples(samples, rate, channels, facts)
+        return self.predict_example(subject.example(self.recipe))
 
     def explain(
         self,
@@ -55,8 +56,8 @@ class Model:
         """The prediction with its reasons. `gradients` adds integrated gradients to the panels."""
         return self.explain_subject(Subject.from_samples(samples, rate, channels, facts), gradients)
 
-    def predict_subject(self, subject: Subject) -> dict[str, Any]:
-        found = outputs(self.detector, subject.example(self.recipe)).mean(axis=0)
+    def predict_example(self, example: np.ndarray) -> dict[str, Any]:
+        found = outputs(self.detector, example).mean(axis=0)
         if self.recipe.data.target:
             return {"score": float(found[0]), "target": self.recipe.data.target}
         return score_cells(found, self.detector.thresholds, self.classes)
@@ -65,9 +66,10 @@ class Model:
         from glottalml.report.explanation import Explanation
 
         recipe, detector = self.recipe, self.detector
-        common = self.predict_subject(subject), self.classes, float(1 - detector.thresholds[0])
+        example = subject.example(recipe)
+        common = self.predict_example(example), self.classes, float(1 - detector.thresholds[0])
         if isinstance(detector, EvidenceDetector):
-            row = subject.example(recipe)[0]
+            row = example[0]
             pushes, standard = (
                 log_odds(detector.contributions(row)),
                 detector.model_for(row).standardise(row),

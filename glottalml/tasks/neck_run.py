@@ -1,6 +1,5 @@
 """The recipe `pressure_neck`: cross-validating every speaker, or calibrating one to keep."""
 
-import tempfile
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 
 from glottalml.errors import InputError
 from glottalml.evaluation.errors import error_summary
+from glottalml.io.cache import scratch_folder
 from glottalml.io.channels import read_channel
 from glottalml.io.manifest import read_manifest
 from glottalml.measures.neck_features import FEATURES
@@ -84,8 +84,8 @@ def run_neck(recipe: NeckRecipe, folder: Path, jobs: int | None) -> Results:
 
 def train_neck(recipe: NeckRecipe, jobs: int | None) -> tuple[NeckModel, int, list[Skipped]]:
     """One speaker's model, the number of vowels behind it, and what was skipped."""
-    with tempfile.TemporaryDirectory() as scratch:
-        manifest = recipe.data.path or str(write_lab(Path(scratch), 1, recipe.seed, jobs))
+    with scratch_folder() as scratch:
+        manifest = recipe.data.path or str(write_lab(scratch, 1, recipe.seed, jobs))
         names = sorted({each.speaker for each in read_manifest(manifest, ("speaker",))} - {""})
         if len(names) > 1 and not recipe.data.speaker:
             raise InputError(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from glottalml.errors import InputError
+from glottalml.errors import InputError, blaming
 from glottalml.io.atomic import write_text
 from glottalml.io.channels import unit_factor
 from glottalml.io.long_recording import LongRecording
@@ -108,13 +108,11 @@ def _track_from(
     )
     for start in np.arange(first_s, end, _STRETCH_S):
         lead = max(0.0, start - _OVERLAP_S)
-        try:
+        with blaming(recording.path):
             track = model.track(
                 recording.read(lead, start + _STRETCH_S + _OVERLAP_S) * np.float32(factor),
                 recording.rate,
             )
-        except InputError as error:
-            raise InputError(error.reason, recording.path) from error
         track["time_s"] = (track["time_s"] + lead).round(3)
         own = (track["time_s"] >= start) & (track["time_s"] < start + _STRETCH_S)
         tracks.append({name: values[own] for name, values in track.items()})

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from glottalml.errors import InputError
+from glottalml.errors import blaming
 from glottalml.io.atomic import PathLike, write_text
-from glottalml.io.audio import load_audio, wav_excerpt
+from glottalml.io.audio import wav_excerpt
+from glottalml.io.cache import cached, digest
 from glottalml.io.manifest import Recording
 from glottalml.tasks.examples import Subject
 from glottalml.tasks.model import Model
@@ -35,11 +36,10 @@ def predict_files(
 def _predict(model: Model, recording: Recording) -> dict[str, Any]:
     row = {"path": recording.path} | ({"trained_on": "synthetic voices"} if model.synthetic else {})
     try:
-        return (
-            row
-            | {"status": "ok"}
-            | model.predict_subject(Subject.from_recording(recording, model.recipe))
-        )
+        subject = Subject.from_recording(recording, model.recipe)
+        key = digest("example", subject.key(model.recipe))
+        found = cached("features", key, lambda: {"example": subject.example(model.recipe)})
+        return row | {"status": "ok"} | model.predict_example(found["example"])
     except Exception as error:
         return row | {"status": failure_reason(error)}
 
@@ -50,13 +50,10 @@ def write_explanation(
     """Write the page for one recording, and return its prediction."""
     from glottalml.report.explanation import render_explanation
 
-    try:
-        explanation = model.explain_subject(
-            Subject.from_recording(recording, model.recipe), gradients
-        )
-    except InputError as error:
-        raise InputError(error.reason, recording.path) from error
-    samples, rate = load_audio(recording.file)
+    with blaming(recording.path):
+        subject = Subject.from_recording(recording, model.recipe)
+        explanation = model.explain_subject(subject, gradients)
+    samples, rate = subject.samples, int(subject.rate)
     wav = wav_excerpt(samples, rate, seconds=120) if audio else b""
     write_text(
         out,

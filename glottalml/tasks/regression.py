@@ -1,12 +1,12 @@
 """A regression recipe: the attention network estimates a number for speakers it has not met."""
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from glottalml.evaluation.errors import error_summary
+from glottalml.io.cache import scratch_folder
 from glottalml.report import regression_findings
 from glottalml.report.regression import HALVES, render_regression
 from glottalml.tasks import summaries
@@ -25,9 +25,9 @@ _LEVEL_ALONE = "a regression on level alone"
 
 def run_regression(recipe: Recipe, folder: Path, jobs: int | None, device: str) -> Results:
     check_device(recipe, device)
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         recipe, dataset, truth = load_targets(
-            recipe, folder, Path(scratch), recipe.evaluation.folds, jobs
+            recipe, folder, scratch, recipe.evaluation.folds, jobs
         )
         folds = dataset.folds(recipe.evaluation.folds, recipe.seed)
         (outcome,) = run_trials(

@@ -1,12 +1,11 @@
 """Simulated cases in batches. Each has its own seed, so workers and resuming change nothing."""
 
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from glottalml.errors import InputError
-from glottalml.io.cache import cache_folder, cached_arrays, digest
+from glottalml.io.cache import cached, digest
 from glottalml.tasks.forward import ForwardModel
 from glottalml.tasks.parallel import map_jobs
 
@@ -30,13 +29,13 @@ def training_cases(
     model: ForwardModel, seed: int, draws: int, jobs: int | None
 ) -> dict[str, np.ndarray]:
     """`features`, `controls` in the order that those see them, and each case's `batch`."""
-    # A sample of the output names the folder, so a change to the code never meets a stale chunk.
+    # A sample of the output is in the key, so a change to the code never meets a stale chunk.
     sample = _joined([_batch(model, seed, TRAINING, True, batch) for batch in (0, 1)], draws)
-    folder = cache_folder("simulations") / digest(repr(model), model.describe(sample[1])[0])
+    key = digest(model, seed, model.describe(sample[1])[0])
     batches, size = range(batch_count(model, draws)), model.batches_per_chunk
     chunks = [batches[first : first + size] for first in batches[::size]]
-    parts = list(map_jobs(partial(_chunk, model, seed, folder), chunks, jobs, "Simulating"))
-    return {key: np.concatenate([part[key] for part in parts if part]) for key in parts[0]}
+    parts = list(map_jobs(partial(_chunk, model, seed, key), chunks, jobs, "Simulating"))
+    return {name: np.concatenate([part[name] for part in parts if part]) for name in parts[0]}
 
 
 def _batch(model: ForwardModel, seed: int, role: int, varied: bool, batch: int) -> Cases | None:
@@ -58,7 +57,7 @@ def _joined(batches: list[Cases | None], draws: int) -> Cases:
     return np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
 
 
-def _chunk(model: ForwardModel, seed: int, folder: Path, batches: range) -> dict[str, np.ndarray]:
+def _chunk(model: ForwardModel, seed: int, key: str, batches: range) -> dict[str, np.ndarray]:
     def make() -> dict[str, np.ndarray]:
         parts = []
         for batch in batches:
@@ -70,4 +69,4 @@ def _chunk(model: ForwardModel, seed: int, folder: Path, batches: range) -> dict
         columns = map(np.concatenate, zip(*parts, strict=True))
         return dict(zip(("features", "controls", "batch"), columns, strict=False))
 
-    return cached_arrays(folder / f"{batches.start}-{batches.stop}.npz", make)
+    return cached("simulations", digest(key, batches), make)

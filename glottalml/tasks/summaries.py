@@ -6,7 +6,14 @@ import numpy as np
 
 from glottalml.evaluation import metrics, phase
 from glottalml.evaluation.audit import audit
-from glottalml.evaluation.metrics import Scored, auc_summary, interval, mean_by, speaker_cases
+from glottalml.evaluation.metrics import (
+    Scored,
+    auc_summary,
+    interval,
+    known_mean,
+    mean_by,
+    speaker_cases,
+)
 from glottalml.io.tables import column_key
 from glottalml.tasks.dataset import SYNTHETIC_COLUMN, Dataset
 from glottalml.tasks.examples import extra_channels
@@ -65,7 +72,7 @@ def _decisions(speakers: Scored, thresholds: np.ndarray) -> Section:
         speakers.labels[:, None] == np.arange(classes), (chosen == speakers.labels)[:, None], np.nan
     )
     recalls, draws = (
-        mean_by(np.zeros(len(right), np.int64), right)[0],
+        known_mean(right),
         metrics.bootstrap_means(right, speakers.speakers),
     )
     each = [{"value": recalls[k], "interval": interval(draws[:, k])} for k in range(classes)]
@@ -126,9 +133,7 @@ def cycle_profiles(dataset: Dataset, insight: Insight) -> Section | None:
     profiles = {"residual": np.array([each.residual_profile for each in extracts])}
     if insight.attention:
         profiles["attention"] = np.array([insight.attention[row] for row in range(len(extracts))])
-    flow = mean_by(
-        np.zeros(len(extracts), np.int64), np.array([each.flow_profile for each in extracts])
-    )[0]
+    flow = known_mean(np.array([each.flow_profile for each in extracts]))
     section: Section = {"phase": phase.PHASES, "flow": flow}
     for name, values in profiles.items():
         found = (

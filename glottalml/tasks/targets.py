@@ -12,9 +12,17 @@ from glottalml.io.audio import save_audio
 from glottalml.io.corpora import read_recordings
 from glottalml.io.manifest import Recording
 from glottalml.io.tables import column_key
-from glottalml.tasks.dataset import Dataset, Listing, Skipped, check_columns, load_dataset
+from glottalml.tasks.dataset import (
+    Dataset,
+    Listing,
+    Skipped,
+    check_columns,
+    load_dataset,
+    of_vowels,
+)
 from glottalml.tasks.lab import read_session
 from glottalml.tasks.recipe import Recipe
+from glottalml.tasks.store import Store
 from glottalml.tasks.synthetic import write_lab
 
 _PRESSURE = "pressure_pa"
@@ -45,18 +53,15 @@ def load_targets(
     if recipe.frames.keep_level is None:
         recipe = recipe.changed("frames", keep_level="scale" in present)
     check_columns(recordings, recipe, source)
-    vowels = [vowel.casefold() for vowel in data.vowels]
-    for each in recordings:
+    for each in of_vowels(recordings, recipe):
         cell = each.columns.get(column, "")
-        if vowels and each.columns.get("vowel") not in vowels:
-            continue
         if each.problem or np.isnan(as_numbers([cell])[0]):
             listing.skipped.append(
                 Skipped(each.path, each.problem or f"its {column} is {cell!r}, not a number", 0)
             )
         else:
             listing.usable.append((each, 0))
-    dataset = load_dataset(listing, recipe, fewest, jobs)
+    dataset = load_dataset(listing, recipe, fewest, Store(scratch / "frames"), jobs)
     return recipe, dataset, as_numbers(dataset.column(column))
 
 

@@ -1,20 +1,23 @@
 """Training one model on all of a corpus, to keep."""
 
-import tempfile
 from pathlib import Path
+
+import numpy as np
 
 from glottalml.errors import InputError
 from glottalml.io.atomic import PathLike
-from glottalml.tasks.dataset import Skipped, list_corpus, load_dataset
+from glottalml.io.cache import scratch_folder
+from glottalml.tasks.dataset import Dataset, Skipped, list_corpus, load_dataset
 from glottalml.tasks.detectors import check_device, train_detector
 from glottalml.tasks.inverse_model import InverseModel
 from glottalml.tasks.inversion import train_inverse_model
 from glottalml.tasks.model import Model
 from glottalml.tasks.neck_model import NeckModel
 from glottalml.tasks.neck_run import train_neck
-from glottalml.tasks.parallel import share_progress
-from glottalml.tasks.recipe import AnyRecipe, FlapRecipe, InversionRecipe, NeckRecipe
+from glottalml.tasks.parallel import on_cluster, share_progress
+from glottalml.tasks.recipe import AnyRecipe, FlapRecipe, InversionRecipe, NeckRecipe, Recipe
 from glottalml.tasks.recipe_files import as_recipe
+from glottalml.tasks.store import Store
 from glottalml.tasks.synthetic import write_cohort
 from glottalml.tasks.targets import load_targets
 
@@ -28,9 +31,11 @@ def train(
     *,
     jobs: int | None = None,
     device: str = "cpu",
+    scheduler: str | None = None,
 ) -> AnyModel:
     """Train a recipe's model on every usable recording of `data`, or on synthetic speakers."""
-    return train_and_count(as_recipe(recipe, data), jobs, device)[0]
+    with on_cluster(scheduler):
+        return train_and_count(as_recipe(recipe, data), jobs, device)[0]
 
 
 def train_and_count(
@@ -43,23 +48,21 @@ def train_and_count(
         return *train_inverse_model(recipe, jobs, device), []
     if isinstance(recipe, FlapRecipe):
         raise InputError("finding a flap needs no training: use `glottalml tongue --flap`")
-    recipe = recipe.model_copy(update={"variants": ()})
     check_device(recipe, device)
-    with tempfile.TemporaryDirectory() as scratch:
-        if recipe.data.target:
-            recipe, dataset, labels = load_targets(recipe, Path(scratch), Path(scratch), 1, jobs)
-        else:
-            source = recipe.data.path or write_cohort(
-                Path(scratch), recipe.data.synthetic_speakers, recipe.seed
+    with scratch_folder() as scratch:
+        recipe, dataset, labels = _load(recipe.model_copy(update={"variants": ()}), scratch, jobs)
+        with share_progress("Training") as advance:
+            detector = train_detector(
+                recipe, dataset.examples, labels, dataset.speakers, recipe.seed, device, advance
             )
-            dataset = load_dataset(
-                list_corpus(str(source), recipe, _FEWEST_SPEAKERS), recipe, _FEWEST_SPEAKERS, jobs
-            )
-            labels = dataset.labels
-    examples = [entry.extract.example for entry in dataset.entries]
-    with share_progress("Training") as advance:
-        detector = train_detector(
-            recipe, examples, labels, dataset.speakers, recipe.seed, device, advance
-        )
     classes = () if recipe.data.target else tuple(dataset.classes)
-    return Model(recipe, classes, detector, dataset.synthetic), len(examples), dataset.skipped
+    return Model(recipe, classes, detector, dataset.synthetic), len(labels), dataset.skipped
+
+
+def _load(recipe: Recipe, scratch: Path, jobs: int | None) -> tuple[Recipe, Dataset, np.ndarray]:
+    if recipe.data.target:
+        return load_targets(recipe, scratch, scratch, 1, jobs)
+    source = recipe.data.path or write_cohort(scratch, recipe.data.synthetic_speakers, recipe.seed)
+    listing = list_corpus(str(source), recipe, _FEWEST_SPEAKERS)
+    dataset = load_dataset(listing, recipe, _FEWEST_SPEAKERS, Store(scratch / "frames"), jobs)
+    return recipe, dataset, dataset.labels

@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from importlib.metadata import version
 from itertools import islice
 
 import numpy as np
 
 from glottalml.evaluation.metrics import Scored
+from glottalml.io.cache import cached, digest
 from glottalml.tasks.dataset import Dataset
-from glottalml.tasks.detectors import outputs, train_detector
+from glottalml.tasks.detectors import Detector, outputs, restore_detector, train_detector
 from glottalml.tasks.insight import Insight, look_inside
 from glottalml.tasks.parallel import map_jobs
 from glottalml.tasks.recipe import Recipe
+from glottalml.tasks.store import Arrays
 
 
 @dataclass(frozen=True)
@@ -45,39 +48,35 @@ class Outcome:
 
 @dataclass(frozen=True)
 class _Bank:
-    """All examples in one array, which workers map into memory instead of copying."""
+    """What a worker needs of a dataset."""
 
-    values: np.ndarray
-    bins: np.ndarray
-    ends: np.ndarray
+    examples: Arrays
+    bins: Arrays
     streams: tuple[str, ...]
     speakers: np.ndarray
+    content: str
 
-    def examples(self, recipe: Recipe, rows: np.ndarray) -> list[np.ndarray]:
-        parts = np.split(np.asarray(self.values), self.ends[:-1])
+    def take(self, recipe: Recipe, rows: np.ndarray) -> Arrays:
         if recipe.detector == "evidence" or recipe.frames.streams == self.streams:
-            return [parts[row] for row in rows]
-        chosen = [self.streams.index(name) for name in recipe.frames.streams]
-        return [parts[row][:, chosen] for row in rows]
+            return self.examples.take(rows)
+        return self.examples.take(
+            rows, [self.streams.index(name) for name in recipe.frames.streams]
+        )
 
 
 def run_trials(
     dataset: Dataset, recipe: Recipe, trials: Sequence[Trial], jobs: int | None, device: str
 ) -> list[Outcome]:
     """Run every fold of every trial. `recipe` is the one that `dataset` was extracted for."""
-    extracts, attention = (
-        [entry.extract for entry in dataset.entries],
-        recipe.detector == "attention",
+    extracts = [entry.extract for entry in dataset.entries]
+    bins, content = (
+        Arrays([each.bins for each in extracts]),
+        digest([each.content for each in extracts]),
     )
-    bank = _Bank(
-        np.concatenate([each.example for each in extracts]),
-        np.concatenate([each.bins for each in extracts]) if attention else np.empty(0),
-        np.cumsum([len(each.example) for each in extracts]),
-        recipe.all_streams,
-        dataset.speakers,
-    )
+    bank = _Bank(dataset.examples, bins, recipe.all_streams, dataset.speakers, content)
     folds = [(trial, fold) for trial in trials for fold in range(trial.folds.max() + 1)]
-    slow = attention and recipe.training.epochs * len(folds) * max(len(extracts), 64) > 4000
+    steps = recipe.training.epochs * len(folds) * max(len(extracts), 64)
+    slow = recipe.detector == "attention" and steps > 4000
     results = iter(
         list(map_jobs(partial(_run_fold, bank, device), folds, jobs, "Training folds", slow))
     )
@@ -87,18 +86,13 @@ def run_trials(
 def _run_fold(bank: _Bank, device: str, job: tuple[Trial, int]) -> Outcome:
     trial, fold = job
     recipe, labels, speakers = trial.recipe, trial.labels, bank.speakers
-    held, kept = (
-        np.flatnonzero(trial.folds == fold),
-        np.flatnonzero((trial.folds != fold) & (trial.folds >= -1)),
-    )
-    detector = train_detector(
-        recipe, bank.examples(recipe, kept), labels[kept], speakers[kept], trial.seed + fold, device
-    )
-    examples, insights = bank.examples(recipe, held), []
+    held = np.flatnonzero(trial.folds == fold)
+    kept = np.flatnonzero((trial.folds != fold) & (trial.folds >= -1))
+    detector = _trained(bank, recipe, kept, labels[kept], trial.seed + fold, device)
+    examples, insights = bank.take(recipe, held), []
     if trial.explain:
-        bins = np.split(bank.bins, bank.ends[:-1])
         frames, insight = look_inside(
-            detector, recipe, examples, [bins[row] for row in held], held, labels[held]
+            detector, recipe, examples, bank.bins.take(held), held, labels[held]
         )
         insights.append(insight)
     else:
@@ -106,6 +100,28 @@ def _run_fold(bank: _Bank, device: str, job: tuple[Trial, int]) -> Outcome:
     scores = Scored(np.array([each.mean(axis=0) for each in frames]), labels[held], speakers[held])
     thresholds = np.tile(detector.thresholds, (len(held), 1))
     return Outcome(held, np.full(len(held), fold), scores, frames, thresholds, insights)
+
+
+def _trained(
+    bank: _Bank, recipe: Recipe, rows: np.ndarray, labels: np.ndarray, seed: int, device: str
+) -> Detector:
+    """A network takes minutes, so it is kept for a run that is resumed."""
+    train = partial(
+        train_detector, recipe, bank.take(recipe, rows), labels, bank.speakers[rows], seed, device
+    )
+    if recipe.detector == "evidence":
+        return train()
+    from glottalml.models.training import choose_device
+
+    settings = (
+        recipe.frames,
+        recipe.network,
+        recipe.training,
+        choose_device(device),
+        version("torch"),
+    )
+    key = digest(bank.content, rows, labels, seed, settings)
+    return restore_detector(recipe, cached("folds", key, lambda: train().to_arrays()), device)
 
 
 def _join(parts: list[Outcome]) -> Outcome:

@@ -11,7 +11,7 @@ import numpy as np
 from glottalml.errors import InputError
 from glottalml.evaluation.columns import as_numbers
 from glottalml.evaluation.errors import error_summary
-from glottalml.io.atomic import replacing
+from glottalml.io.atomic import write_bytes
 from glottalml.io.manifest import locate
 from glottalml.io.tables import read_table
 from glottalml.io.trajectories import Trajectories, read_trajectories, trajectory_files
@@ -125,12 +125,8 @@ def _estimate(model: InverseModel, folder: Path, job: _Job) -> FoldEstimate | st
         if not (frame_rate := job.recording.frame_rate or job.facts.get("frame_rate")):
             raise InputError("has no frame rate; give --frame-rate")
         found = estimate_folds(edges, frame_rate, model)
-        with replacing(folder / _plot_name(job)) as scratch:
-            scratch.write_bytes(
-                figure_bytes(
-                    plot_folds(found.recorded, found.simulated, found.row["mismatch"]), "png"
-                )
-            )
+        plot = plot_folds(found.recorded, found.simulated, found.row["mismatch"])
+        write_bytes(folder / _plot_name(job), figure_bytes(plot, "png"))
     except Exception as error:
         return failure_reason(error)
     return found

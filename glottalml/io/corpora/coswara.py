@@ -1,6 +1,5 @@
 """Coswara: crowd-sourced vowels with COVID-19 status, extracted or in split archives."""
 
-import hashlib
 import io
 import re
 import shutil
@@ -9,9 +8,9 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from glottalml.errors import InputError
+from glottalml.errors import InputError, blaming
 from glottalml.io.atomic import replacing
-from glottalml.io.cache import cache_folder
+from glottalml.io.cache import cache_folder, digest
 from glottalml.io.manifest import Recording, plain_sex
 from glottalml.io.tables import read_table
 
@@ -78,7 +77,8 @@ def _unpack(first_part: Path, folder: Path) -> Path:
         return extracted
     parts = sorted(first_part.parent.glob(f"{first_part.stem}.??"))
     identity = [(str(part.resolve()), part.stat().st_size, part.stat().st_mtime) for part in parts]
-    target = cache_folder("coswara") / hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
+    with blaming(first_part):
+        target = cache_folder("coswara") / digest(identity)
     if (target / "complete").exists():
         return target
     unpacked = 0

@@ -23,7 +23,7 @@ _CONTROLS = [
     Control("transverse_modulus_kpa", logarithmic=False),
     *(Control(name, logarithmic=False) for name in ("cover_shear_kpa", "body_shear_kpa")),
 ]
-_CHANGES: dict[str, dict[str, Any]] = {
+CHANGES: dict[str, dict[str, Any]] = {
     "contact three times as stiff": {"contact_pa_m": 3e7},
     "a basis of 12 × 8 × 8 functions": {"basis": (12, 8, 8)},
     "half the damping": {"loss": 0.2},
@@ -110,7 +110,7 @@ class Forward(ForwardModel):
         changes: dict[str, Any] = {"the fixed model": {}} if self.physics == "varied" else {}
         return {
             name: self.model_copy(update={"physics": "fixed", **change})
-            for name, change in (changes | _CHANGES).items()
+            for name, change in (changes | CHANGES).items()
         }
 
     def baselines(self, seed: int) -> dict[str, Any]:
