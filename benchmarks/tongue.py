@@ -7,8 +7,8 @@ from threadpoolctl import threadpool_limits
 
 import glottalml as gm
 from benchmarks.common import cpu_seconds
-from glottalml.tasks import simulation
-from glottalml.tasks.forward import forward_model
+from glottalml.tasks.inverse import simulation
+from glottalml.tasks.inverse.forward import forward_model
 
 C1, C2, BULK, ACTIVE = 1.037, 0.486, 100.0, 15.0
 

@@ -16,10 +16,10 @@ from glottalml.cli.main import main
 from glottalml.io.corpora import read_recordings
 from glottalml.measures.spoken_source import COLUMNS, measure_source
 from glottalml.physics.speaking import sense
-from glottalml.tasks import simulation
-from glottalml.tasks.forward import forward_model
-from glottalml.tasks.forward.continuum import CHANGES
-from glottalml.tasks.voice import shipped_model
+from glottalml.tasks.inverse import simulation
+from glottalml.tasks.inverse.forward import forward_model
+from glottalml.tasks.inverse.forward.continuum import CHANGES
+from glottalml.tasks.inverse.voice import shipped_model
 
 UNCALIBRATED = [k for k, name in enumerate(COLUMNS[:9]) if name != "spl_db"]
 
@@ -79,9 +79,8 @@ def realism():
 def speed():
     model = forward_model("continuum", {})
     job = {"ours": lambda: simulation.recorded_cases(model, 1, simulation.TEST, 400)}
-    print(
-        f"continuum folds: {1000 * cpu_seconds(job, 2)['ours'] / 400:.1f} ms a condition, with features"
-    )
+    cost = 1000 * cpu_seconds(job, 2)["ours"] / 400
+    print(f"continuum folds: {cost:.1f} ms a condition, features included")
 
 
 def exact_calibration(options, draws):

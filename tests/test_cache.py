@@ -15,7 +15,7 @@ import soundfile
 
 import glottalml as gm
 from glottalml.io import cache
-from glottalml.tasks import extraction, store, trials
+from glottalml.tasks.streams import extraction, store, trials
 from tests.voices import RATE, SMALL, command, read_rows, vowel
 
 pytestmark = pytest.mark.usefixtures("own_folder")

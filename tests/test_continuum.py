@@ -8,8 +8,8 @@ from glottalml.measures.source_features import FEATURES, steady_pitch
 from glottalml.physics import fold_modes as elastic
 from glottalml.physics.continuum import RATE_HZ, Conditions, oscillate, turbulence
 from glottalml.physics.larynges import TO_SI
-from glottalml.tasks.forward import forward_model
-from glottalml.tasks.forward.continuum import bare_features, phonates
+from glottalml.tasks.inverse.forward import forward_model
+from glottalml.tasks.inverse.forward.continuum import bare_features, phonates
 
 A = 800, 1.6, 12, 3, 1.25, 6, 2, 10, 15
 

@@ -10,9 +10,10 @@ import soxr
 import glottalml as gm
 from benchmarks.six_mass import draws
 from glottalml.physics.six_mass import oscillates
-from glottalml.tasks import parallel, simulation
-from glottalml.tasks.forward import forward_model
-from glottalml.tasks.video import shipped_model
+from glottalml.tasks import parallel
+from glottalml.tasks.inverse import simulation
+from glottalml.tasks.inverse.forward import forward_model
+from glottalml.tasks.inverse.video import shipped_model
 from tests.test_six_mass import UNEVEN
 from tests.voices import command, read_rows, write_rows
 

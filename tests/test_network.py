@@ -6,10 +6,11 @@ from sklearn.model_selection import GroupKFold, cross_val_score
 import glottalml as gm
 from benchmarks.peers import plain_cnn
 from glottalml.models import faithfulness
-from glottalml.models.attention import AttentionNetwork
+from glottalml.models.attention import AttentionNetwork, RegressionNetwork
 from glottalml.models.convolution import StreamCNN
 from glottalml.models.settings import Architecture
 from glottalml.models.training import choose_device
+from tests.voices import RATE, SMALL, speaker_voice
 
 
 @pytest.mark.parametrize(
@@ -111,3 +112,33 @@ def test_bad_input_is_refused(bursts, fitted):
         fitted.predict(bursts[0][:, :, :2])
     with pytest.raises(gm.InputError, match="not available"):
         choose_device("cuda:99")
+
+
+@pytest.mark.parametrize("kind", [AttentionNetwork, RegressionNetwork])
+def test_every_tensor_follows_the_network_to_another_device(kind):
+    """The device "meta" computes nothing, but like a GPU it refuses to mix with the CPU."""
+    network, frames = (
+        kind(Architecture(filters=4), 2, 400).to("meta"),
+        torch.ones(3, 2, 400, device="meta"),
+    )
+    network.loss(network(frames), torch.ones(3, device="meta")).backward()
+    assert all(weight.grad.is_meta for weight in network.parameters())
+
+
+def test_auto_picks_a_gpu(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    assert choose_device("auto").type == "cuda"
+    with pytest.raises(gm.InputError, match="not available"):
+        choose_device("cuda:1")
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_a_gpu_trains_and_scores_like_the_cpu(corpus, tmp_path):
+    gm.train(gm.load_recipe("covid_vowels", SMALL), corpus, device="cuda").save(tmp_path / "model")
+    voices = [speaker_voice(99, rough) for rough in (False, True)]
+    cpu, gpu = (
+        [gm.load_model(tmp_path / "model", device).predict(x, RATE)["score"] for x in voices]
+        for device in ("cpu", "cuda")
+    )
+    assert gpu == pytest.approx(cpu, abs=0.01) and gpu[0] < gpu[1]

@@ -11,7 +11,7 @@ import pytest
 import glottalml as gm
 from glottalml.io.strains import by_element, read_strains
 from glottalml.physics.tongue_mesh import MUSCLES
-from glottalml.tasks.forward import forward_model
+from glottalml.tasks.inverse.forward import forward_model
 from tests.test_tongue_physics import FLAPPED, MESH, TONGUE
 from tests.voices import command, read_rows
 

@@ -11,7 +11,7 @@ from glottalml.physics import flaps
 from glottalml.physics import tongue as solver
 from glottalml.physics.tongue_fit import calibration_scale, find_flap, fit_muscles
 from glottalml.physics.tongue_mesh import CORNERS, TongueMesh, grid_cells, labelled_mesh
-from glottalml.tasks.forward import forward_model
+from glottalml.tasks.inverse.forward import forward_model
 
 TONGUE = gm.Tongue()
 MESH = TONGUE.mesh

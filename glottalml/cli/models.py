@@ -22,7 +22,7 @@ from glottalml.io.manifest import Recording
 from glottalml.io.tables import column_key
 
 if TYPE_CHECKING:
-    from glottalml.tasks.model import Model
+    from glottalml.tasks.streams.model import Model
 
 _SYNTHETIC = (
     "This model was trained on synthetic data, so its scores say nothing about real people."
@@ -39,7 +39,7 @@ _with_option = click.option(
 
 def _voice_model(path: str, device: str) -> "Model":
     from glottalml.tasks.loading import load_model
-    from glottalml.tasks.model import Model
+    from glottalml.tasks.streams.model import Model
 
     if not isinstance(model := load_model(path, device), Model):
         raise InputError("does not read a voice; use `glottalml pressure`", path)
@@ -105,7 +105,7 @@ def predict(
     device: str,
 ) -> None:
     """Score files, folders or manifests with a saved model."""
-    from glottalml.tasks.prediction import predict_files, prediction_columns
+    from glottalml.tasks.streams.prediction import predict_files, prediction_columns
 
     given = _columns(cells)
     recordings = [
@@ -137,7 +137,7 @@ def explain(
     device: str,
 ) -> None:
     """Write a page that shows why a recording got its score."""
-    from glottalml.tasks.prediction import write_explanation
+    from glottalml.tasks.streams.prediction import write_explanation
 
     check_output(out, [model_file, file])
     if out.suffix.lower() not in (".html", ".htm"):

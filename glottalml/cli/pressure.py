@@ -48,8 +48,8 @@ def neck(
     The channel, unit and scale default to those of the calibration.
     """
     from glottalml.tasks.loading import load_model
-    from glottalml.tasks.neck_model import NeckModel
-    from glottalml.tasks.neck_tracking import write_track
+    from glottalml.tasks.neck.model import NeckModel
+    from glottalml.tasks.neck.tracking import write_track
 
     page = out.with_suffix(".html")
     check_tables([out, page], [model_file, recording])
@@ -107,10 +107,10 @@ def video(
     jobs: int | None,
 ) -> None:
     """Estimate pressure, masses and stiffnesses from six edge trajectories of high-speed video."""
-    from glottalml.tasks.inverse_model import load_inverse
+    from glottalml.tasks.inverse.model import load_inverse
+    from glottalml.tasks.inverse.video import shipped_model
+    from glottalml.tasks.inverse.video_folder import estimate_videos
     from glottalml.tasks.run_folder import choose_folder
-    from glottalml.tasks.video import shipped_model
-    from glottalml.tasks.video_batch import estimate_videos
 
     folder = choose_folder(out, "video", overwrite)
     model = load_inverse(model_file, "six_mass", "six_mass") if model_file else shipped_model()
@@ -168,9 +168,9 @@ def voice(
     jobs: int | None,
 ) -> None:
     """Estimate pressure and glottal angle from a calibrated microphone, with or without a mask."""
-    from glottalml.tasks.inverse_model import load_inverse
+    from glottalml.tasks.inverse.model import load_inverse
+    from glottalml.tasks.inverse.voice_folder import Source, tone_factor, write_voice
     from glottalml.tasks.run_folder import choose_folder
-    from glottalml.tasks.voice_folder import Source, tone_factor, write_voice
 
     if (tone is None) != (tone_db is None) or (tone and pascal_per_unit):
         raise InputError("calibrate with --pascal-per-unit, or with both --tone and --tone-db")

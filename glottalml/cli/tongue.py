@@ -32,9 +32,9 @@ def tongue(
 
     `glottalml train tongue_activation` makes the MODEL.
     """
-    from glottalml.tasks.inverse_model import load_inverse
+    from glottalml.tasks.inverse.model import load_inverse
+    from glottalml.tasks.inverse.tongue_folder import write_tongue
     from glottalml.tasks.run_folder import choose_folder
-    from glottalml.tasks.tongue_folder import write_tongue
 
     folder = choose_folder(out, "tongue", overwrite)
     model = load_inverse(model_file, "tongue", "tongue_activation")

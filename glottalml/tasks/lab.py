@@ -16,9 +16,9 @@ from glottalml.io import channels
 from glottalml.io.manifest import Recording, locate, read_manifest
 from glottalml.measures.syllables import check_pulses, find_syllables
 from glottalml.physics.neck_fit import SEGMENT
-from glottalml.tasks.dataset import Skipped
 from glottalml.tasks.parallel import failure_reason, map_jobs
 from glottalml.tasks.recipe import Channel, Lab
+from glottalml.tasks.run_folder import Skipped
 
 MARGIN = 800  # samples kept on either side of a vowel's steady part
 _LEAST_MATCH, _MOST_DRIFT = 0.45, 5e-4

@@ -17,7 +17,6 @@ from glottalml import __version__
 from glottalml.errors import InputError
 from glottalml.io.atomic import PathLike, write_bytes, write_text
 from glottalml.io.tables import write_table
-from glottalml.tasks.dataset import Skipped
 from glottalml.tasks.recipe import FORMAT_VERSION, BaseRecipe
 
 Table = tuple[Sequence[str], Sequence[Mapping[str, Any]]]
@@ -28,6 +27,13 @@ _FILES = (
     *("estimates.csv", "pressure.png", "activation.csv", "flap.csv", "tongue.png"),
 )
 _LIBRARIES = ("numpy", "scipy", "numba", "torch", "scikit-learn", "soundfile", "soxr", "captum")
+
+
+@dataclass(frozen=True)
+class Skipped:
+    path: str
+    reason: str
+    label: int | None = None
 
 
 @dataclass(frozen=True)

@@ -44,18 +44,18 @@ def run_recipe(
 def _run(recipe: AnyRecipe, folder: Path, jobs: int | None, device: str) -> Results:
     """Only the task's own code is imported."""
     if isinstance(recipe, NeckRecipe):
-        from glottalml.tasks.neck_run import run_neck
+        from glottalml.tasks.neck.run import run_neck
 
         return run_neck(recipe, folder, jobs)
     if isinstance(recipe, InversionRecipe):
-        from glottalml.tasks.inversion import run_inversion
+        from glottalml.tasks.inverse.pipeline import run_inversion
 
         return run_inversion(recipe, jobs, device)
     if isinstance(recipe, FlapRecipe):
-        from glottalml.tasks.flaps import run_flaps
+        from glottalml.tasks.inverse.flaps import run_flaps
 
         return run_flaps(recipe, jobs)
-    from glottalml.tasks.detection import run_detection
-    from glottalml.tasks.regression import run_regression
+    from glottalml.tasks.streams.detection import run_detection
+    from glottalml.tasks.streams.regression import run_regression
 
     return (run_regression if recipe.data.target else run_detection)(recipe, folder, jobs, device)

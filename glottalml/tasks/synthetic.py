@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from glottalml.io.audio import save_audio
+from glottalml.io.labels import label_key
+from glottalml.io.manifest import Recording
 from glottalml.io.tables import write_table
 from glottalml.physics import lab_session
 from glottalml.physics.cohort import RATE_HZ, synthesise_speaker
-from glottalml.tasks.dataset import SYNTHETIC_COLUMN
 from glottalml.tasks.parallel import map_jobs
 
+SYNTHETIC_COLUMN = "synthetic"
 # Each channel's unit and full scale.
 _LAB_CHANNELS = {
     "microphone": ("Pa", 200),
@@ -20,6 +22,10 @@ _LAB_CHANNELS = {
     "pressure": ("Pa", 10_000),
     "accelerometer": ("cm/s2", 50_000),
 }
+
+
+def is_synthetic(recording: Recording) -> bool:
+    return label_key(recording.columns.get(SYNTHETIC_COLUMN, "")) in ("true", "yes", "1")
 
 
 def write_cohort(folder: Path, speakers: int, seed: int) -> Path:

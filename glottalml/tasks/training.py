@@ -7,19 +7,20 @@ import numpy as np
 from glottalml.errors import InputError
 from glottalml.io.atomic import PathLike
 from glottalml.io.cache import scratch_folder
-from glottalml.tasks.dataset import Dataset, Skipped, list_corpus, load_dataset
-from glottalml.tasks.detectors import check_device, train_detector
-from glottalml.tasks.inverse_model import InverseModel
-from glottalml.tasks.inversion import train_inverse_model
-from glottalml.tasks.model import Model
-from glottalml.tasks.neck_model import NeckModel
-from glottalml.tasks.neck_run import train_neck
+from glottalml.tasks.inverse.model import InverseModel
+from glottalml.tasks.inverse.pipeline import train_inverse_model
+from glottalml.tasks.neck.model import NeckModel
+from glottalml.tasks.neck.run import train_neck
 from glottalml.tasks.parallel import on_cluster, share_progress
 from glottalml.tasks.recipe import AnyRecipe, FlapRecipe, InversionRecipe, NeckRecipe, Recipe
 from glottalml.tasks.recipe_files import as_recipe
-from glottalml.tasks.store import Store
+from glottalml.tasks.run_folder import Skipped
+from glottalml.tasks.streams.dataset import Dataset, list_corpus, load_dataset
+from glottalml.tasks.streams.detectors import check_device, train_detector
+from glottalml.tasks.streams.model import Model
+from glottalml.tasks.streams.store import Store
+from glottalml.tasks.streams.targets import load_targets
 from glottalml.tasks.synthetic import write_cohort
-from glottalml.tasks.targets import load_targets
 
 AnyModel = Model | NeckModel | InverseModel
 _FEWEST_SPEAKERS = 3  # in each class

@@ -1,0 +1,1 @@
+"""Pressure from a neck sensor, by a calibration for each speaker."""
