@@ -112,6 +112,14 @@ def test_strains_as_people_save_them():
     assert read_strains(Path("german.csv")).times_s == pytest.approx([0, 0.04, 0.08])
 
 
+def test_a_bad_first_row_is_not_taken_for_a_header():
+    Path("a.csv").write_text("n/a,0.1,0.2,0.3\n0.1,0.1,0.2,0.3\n")
+    with pytest.raises(gm.InputError, match="row 1 has 'n/a', not a number"):
+        read_strains(Path("a.csv"))
+    Path("a.csv").write_text("element,muscle,e1,e2\n,,1/1,1/1\n2,SL,0.3,0.4\n1,GG,0.1,0.2\n")
+    assert read_strains(Path("a.csv")).values.tolist() == [[[0.1, 0.2], [0.3, 0.4]]]
+
+
 @pytest.mark.parametrize(
     ("strains", "cause"),
     [

@@ -8,7 +8,7 @@ import numpy as np
 
 from glottalml.errors import InputError, blaming
 from glottalml.io import arrays
-from glottalml.io.tables import read_numbers
+from glottalml.io.numbers import read_numbers
 
 MOST_FRAMES = 2000
 _TENSOR = ("xx", "yy", "zz", "xy", "yz", "xz")  # VTK's order
@@ -98,7 +98,7 @@ def _from_rows(
             + ", ".join(columns)[:200]
         )
     stamps = columns.get("frame", np.zeros(len(elements)) if times is None else times)
-    if np.isnan(elements + stamps).any():
+    if not np.isfinite([elements, stamps]).all():
         raise InputError("has a row without its element or its frame")
     _, first, frame = np.unique(stamps, return_index=True, return_inverse=True)
     numbers, element = np.unique(elements, return_inverse=True)

@@ -8,20 +8,16 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from glottalml.errors import InputError, blaming
 from glottalml.io.atomic import PathLike, replacing
 
-if TYPE_CHECKING:
-    import numpy as np
-
 SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx"})
 MOST_BYTES, MOST_ROWS = 200_000_000, 1_000_000
-_HEADER_WITHIN = 50  # rows
-_AS_TYPED = str.maketrans(",−", ".-")
+HEADER_WITHIN = 50  # rows
 
 
 @dataclass(frozen=True)
@@ -44,10 +40,10 @@ def read_table(
     or the sheet. An alias stands for its column where that is absent. Empty rows are dropped.
     """
     closest: list[str] = []
-    with _reading(path):
-        for rows in _readings(Path(path), ",;\t|"):
+    with reading(path):
+        for rows in readings(Path(path), ",;\t|"):
             numbered = enumerate(rows, 1)
-            for _, cells in islice(numbered, _HEADER_WITHIN):
+            for _, cells in islice(numbered, HEADER_WITHIN):
                 header = _with_aliases([column_key(cell) for cell in cells], aliases or {})
                 if set(required) <= set(header):
                     return _body(header, numbered, required)
@@ -59,49 +55,9 @@ def read_table(
     raise InputError(f"has no column {missing}; found {found}", path)
 
 
-def read_numbers(path: PathLike) -> tuple[list[str], "np.ndarray"]:
-    """A table of numbers: its header's keys if it has any, and its rows, with NaN for blanks."""
-    import numpy as np
-
-    with _reading(path):
-        for reading in _readings(Path(path), ";\t|, "):
-            rows = (
-                (line, cells) for line, cells in enumerate(reading, 1) if "".join(cells).strip()
-            )
-            start = list(islice(rows, _HEADER_WITHIN))
-            # A title has one cell, and a wrong separator leaves one in every row.
-            widths = [len(list(filter(None, cells))) * bool(_numbers(cells)) for _, cells in start]
-            if not widths or not max(widths) or (max(widths) == 1 and widths[-1] == 0):
-                continue
-            first = next(k for k, width in enumerate(widths) if width >= min(2, max(widths)))
-            table = []
-            for line, cells in chain(start[first:], rows):
-                if not (numbers := _numbers(cells)):
-                    raise InputError(f"row {line} is not all numbers: {' '.join(cells)[:80]}")
-                table.append(numbers)
-            header = (
-                [column_key(cell.lstrip("# ")) for cell in start[first - 1][1]] if first else []
-            )
-            width = max(map(len, table))
-            matrix = np.array([row + [math.nan] * (width - len(row)) for row in table])
-            used = np.flatnonzero(~np.isnan(matrix).all(axis=0))
-            if not len(used):
-                break
-            named = len(header) > used[-1] and len(list(filter(None, header))) >= len(used) - 1
-            return [header[k] for k in used] if named else [], matrix[:, used]
-        raise InputError("is not a table of numbers")
-
-
-def _numbers(cells: Sequence[str]) -> list[float]:
-    """Empty unless all are numbers or blank."""
-    try:
-        return [float(cell.strip().translate(_AS_TYPED) or "nan") for cell in cells]
-    except ValueError:
-        return []
-
-
 @contextmanager
-def _reading(path: PathLike) -> Iterator[None]:
+def reading(path: PathLike) -> Iterator[None]:
+    """Around the use of `readings`, to name the file and the cause of a failure."""
     with blaming(path):
         try:
             yield
@@ -111,7 +67,7 @@ def _reading(path: PathLike) -> Iterator[None]:
             raise InputError(f"is not a readable table: {error}") from error
 
 
-def _readings(path: Path, separators: str) -> Iterator[Iterable[Sequence[str]]]:
+def readings(path: Path, separators: str) -> Iterator[Iterable[Sequence[str]]]:
     """Each way that the file might be a table: every sheet, or every separator."""
     if path.stat().st_size > MOST_BYTES:
         raise InputError(f"is larger than the limit of {MOST_BYTES // 10**6} MB for a table")

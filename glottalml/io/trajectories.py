@@ -7,6 +7,7 @@ import numpy as np
 
 from glottalml.errors import InputError
 from glottalml.io import arrays, tables
+from glottalml.io.numbers import as_number
 
 EDGES = ("lp", "lm", "la", "rp", "rm", "ra")
 SUFFIXES = tables.SUFFIXES | arrays.SUFFIXES
@@ -108,13 +109,11 @@ def _read_table(path: Path) -> Trajectories:
         raise InputError("has no frames", path)
 
     def numbers(name: str) -> np.ndarray:
-        try:
-            return np.array(
-                [(row.cells[name] or "nan").replace(",", ".").replace("−", "-") for row in rows],
-                float,
-            )
-        except ValueError as error:
-            raise InputError(f"the column {name!r} is not all numbers: {error}", path) from error
+        values = [as_number(row.cells[name]) for row in rows]
+        if None in values:
+            row = rows[values.index(None)]
+            raise InputError(f"row {row.line} has {row.cells[name][:40]!r}, not a number", path)
+        return np.array(values)
 
     rate = 0.0
     for name, per_second in (("time_s", 1), ("time_ms", 1000)):
