@@ -81,8 +81,14 @@ def hours(out):
         measure(f"flow, {minutes} minutes", "flow", path, "--out", out / "flow.wav")
 
 
+def simulations(out):
+    os.environ["GLOTTALML_CACHE"] = str(out / "cache")
+    for recipe in ("pressure_voice", "tongue_activation", "tongue_flaps"):
+        measure(recipe, "recipe", "run", recipe, "--out", out / recipe)
+
+
 if __name__ == "__main__":
-    for part in (hours, corpora):
+    for part in (hours, corpora, simulations):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             with tempfile.TemporaryDirectory() as scratch:
                 part(Path(scratch))
