@@ -77,6 +77,20 @@ def test_the_command_gives_activation_over_time(run):
     assert 'timestep="0.08" file="vtk/frame_0003.vtu"' in Path("out/tongue.pvd").read_text()
 
 
+def test_the_model_is_not_replaced_by_its_results(run):
+    np.save("strains.npy", STRAINS)
+    model = run.folder / "inverse.model"
+    result = command("tongue", model, "strains.npy", "--out", run.folder, "--overwrite")
+    assert "is also an input" in result.stderr and model.exists()
+
+
+def test_a_stored_model_keeps_its_estimates():
+    model = gm.load_model(Path(__file__).parent / "stored/tongue_activation-1.model")
+    assert model.unrefined(STRAINS[1:2])[0] == pytest.approx(LEVELS[1], abs=0.03)
+    row = gm.estimate_tongue(model, STRAINS[1]).rows[0]
+    assert [row[name] for name in MUSCLES] == pytest.approx(LEVELS[1], abs=1e-3)
+
+
 def test_a_flap_is_found_without_knowing_the_activation(run):
     np.save(
         "flap.npy", TONGUE.solve(FLAPPED).strains + np.random.default_rng(0).normal(0, 0.01, 524)

@@ -112,7 +112,7 @@ def video(
     from glottalml.tasks.inverse.video_folder import estimate_videos
     from glottalml.tasks.run_folder import choose_folder
 
-    folder = choose_folder(out, "video", overwrite)
+    folder = choose_folder(out, "video", overwrite, [model_file, measures, *trajectories])
     model = load_inverse(model_file, "six_mass", "six_mass") if model_file else shipped_model()
     given = {
         name: value for name, value in (("frame_rate", frame_rate), ("scale_mm", scale_mm)) if value
@@ -176,7 +176,7 @@ def voice(
         raise InputError("calibrate with --pascal-per-unit, or with both --tone and --tone-db")
     if (ml_per_s_per_unit and not flow) or (intraoral_pa_per_unit and not intraoral):
         raise InputError("a calibration is given without its channel; add --flow or --intraoral")
-    folder = choose_folder(out, "voice", overwrite)
+    folder = choose_folder(out, "voice", overwrite, [model_file])
     if tone and tone_db:
         pascal_per_unit = tone_factor(tone, tone_db, microphone)
     sources = {"microphone": Source(microphone, pascal_per_unit)}

@@ -36,6 +36,6 @@ def tongue(
     from glottalml.tasks.inverse.tongue_folder import write_tongue
     from glottalml.tasks.run_folder import choose_folder
 
-    folder = choose_folder(out, "tongue", overwrite)
+    folder = choose_folder(out, "tongue", overwrite, [model_file, strains])
     model = load_inverse(model_file, "tongue", "tongue_activation")
     report_folder(folder, write_tongue(model, strains, folder, frame, flap, jobs))

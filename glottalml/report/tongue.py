@@ -1,5 +1,6 @@
 """The sentences, the pictures and the page of a tongue's activation."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,7 @@ def tongue_sentences(metrics: dict[str, Any]) -> dict[str, Any]:
         notes.append(f"{counts['not_converged']} frames did not converge, and have no estimate.")
     if counts["flagged"]:
         notes.append(
-            f"The model explains little of the strain in {counts['flagged']} frames: they are "
+            f"Flagged frames: {counts['flagged']}. The model explains little of them: they are "
             "mostly noise, or the elements' order, the axes or the mesh are not the model's."
         )
     return {"finding": finding, "notes": notes, "warnings": [UNTRIED]}
@@ -55,15 +56,16 @@ def render_tongue(
 
 @styled
 def plot_tongue(mesh: TongueMesh, state: Deformed) -> Figure:
-    """The whole tongue and one half, coloured by each element's more active fibre."""
-    levels = np.full(len(mesh.cells), np.nan)
-    levels[mesh.contractile] = state.activation.reshape(-1, 2).max(axis=1)
-    shades = cm.ScalarMappable(colors.Normalize(0, max(np.nanmax(levels), 0.01)), "viridis")
+    """The whole tongue and one half, coloured by the activation of each of an element's fibres."""
+    both = np.full((len(mesh.cells), 2), np.nan)
+    both[mesh.contractile] = state.activation.reshape(-1, 2)
+    shades = cm.ScalarMappable(colors.Normalize(0, max(np.nanmax(both), 0.01)), "viridis")
     shades.set_cmap(shades.get_cmap().with_extremes(bad="lightgrey"))
-    across, figure = mesh.nodes[mesh.cells, 1].mean(axis=1), new_figure(3.6, 9)
-    views = {"Simulated again": across > -np.inf, "Cut at the midline": across > across.mean()}
-    for place, (title, kept) in enumerate(views.items(), 1):
-        axes: Any = figure.add_subplot(1, 2, place, projection="3d", elev=18, azim=-65)
+    across, figure = mesh.nodes[mesh.cells, 1].mean(axis=1), new_figure(6.4, 8)
+    views = {"": across > -np.inf, ", cut at the midline": across > across.mean()}
+    for place, (fibre, (view, kept)) in enumerate(product((0, 1), views.items()), 1):
+        axes: Any = figure.add_subplot(2, 2, place, projection="3d", elev=18, azim=-65)
+        levels, title = both[:, fibre], f"Fibre {fibre + 1}{view}"
         faces = mesh.cells[kept][:, _FACES].reshape(-1, 4)
         _, first, uses = np.unique(np.sort(faces), axis=0, return_index=True, return_counts=True)
         outer = first[uses == 1]
@@ -73,7 +75,7 @@ def plot_tongue(mesh: TongueMesh, state: Deformed) -> Figure:
         )
         low, high = state.nodes.min(axis=0), state.nodes.max(axis=0)
         axes.set(title=title, **{f"{x}lim": (low[k], high[k]) for k, x in enumerate("xyz")})
-        axes.set_box_aspect(high - low, zoom=1.25)
+        axes.set_box_aspect(high - low, zoom=1.1)
         axes.set_axis_off()
     figure.colorbar(shades, ax=figure.axes, label="activation", shrink=0.7)
     return figure

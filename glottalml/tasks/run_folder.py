@@ -15,7 +15,7 @@ import numpy as np
 
 from glottalml import __version__
 from glottalml.errors import InputError
-from glottalml.io.atomic import PathLike, write_bytes, write_text
+from glottalml.io.atomic import PathLike, check_output, write_bytes, write_text
 from glottalml.io.tables import write_table
 from glottalml.tasks.recipe import FORMAT_VERSION, BaseRecipe
 
@@ -74,13 +74,17 @@ def error_table(metrics: dict[str, Any]) -> Table:
     )
 
 
-def choose_folder(out: PathLike | None, name: str, overwrite: bool) -> Path:
+def choose_folder(
+    out: PathLike | None, name: str, overwrite: bool, inputs: Sequence[PathLike | None] = ()
+) -> Path:
     """Check, before any work, that the run can be written and would replace nothing unasked."""
     folder = Path(out) if out else Path("runs", f"{Path(name).name}-{datetime.now():%Y%m%d-%H%M%S}")
     if not overwrite and (present := [file for file in _FILES if (folder / file).exists()]):
         raise InputError(
             f"already holds {present[0]}; choose another --out, or pass --overwrite", folder
         )
+    for file in _FILES:
+        check_output(folder / file, [each for each in inputs if each])
     nearest = next(path for path in (folder, *folder.resolve().parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError("is not a folder that can be written", nearest)

@@ -34,7 +34,7 @@ def run_recipe(
     of a Dask cluster to run it on.
     """
     recipe = as_recipe(recipe, data)
-    folder = choose_folder(out, recipe.name, overwrite)
+    folder = choose_folder(out, recipe.name, overwrite, [recipe.data.path])
     with on_cluster(scheduler):
         results = _run(recipe, folder, jobs, device)
     write_run(folder, results, recipe_text(recipe.with_paths(lambda path: Path(path).resolve())))
