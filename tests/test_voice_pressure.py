@@ -22,12 +22,12 @@ RATE, PLATEAUS = 20_000, np.array([1700, 1500, 1200, 900, 700, 600])
 MICROPHONE = "--microphone", 1, "--pascal-per-unit", 10, "--distance-m", 0.3
 MASK = "--flow", 2, "--ml-per-s-per-unit", 5000
 MOUTH = "--intraoral", 3, "--intraoral-pa-per-unit", 4000
+TONE = np.pad(np.sqrt(2) * 1.0024 / 10 * np.sin(2 * np.pi * np.arange(RATE) / 20), 5000)  # 94 dB
 
 pytestmark = pytest.mark.usefixtures("own_folder")
 
 
-@pytest.fixture(scope="module")
-def syllables():
+def spoken_syllables():
     """Five of /pa/ as microphone, mask and intraoral pressure, each over its full scale."""
     parts, rng = [], np.random.default_rng(0)
     for k, plateau in enumerate(PLATEAUS):
@@ -38,6 +38,11 @@ def syllables():
             parts.append(vowel * np.minimum(1, 40 * np.hanning(7000))[:, None])
     signals = np.pad(np.vstack(parts), ((4000, 4000), (0, 0)))
     return (signals + [1e-4, 1, 3] * rng.standard_normal(signals.shape)) / [10, 5000, 4000]
+
+
+@pytest.fixture(scope="module")
+def syllables():
+    return spoken_syllables()
 
 
 def estimate(channels, *options, rate=RATE):
@@ -112,14 +117,13 @@ def test_syllables_are_scored_against_the_intraoral_pressure(syllables):
 
 def test_the_way_of_recording_hardly_matters(syllables):
     usual = estimate(syllables, *MICROPHONE, *MASK)["pressure_pa"].median()
-    tone = np.pad(np.sqrt(2) * 1.0024 / 10 * np.sin(2 * np.pi * np.arange(RATE) / 20), 5000)
-    soundfile.write("tone.wav", tone, RATE)
+    soundfile.write("tone.wav", TONE, RATE)
     by_tone = "--microphone", 1, "--tone", "tone.wav", "--tone-db", 94, "--distance-m", 0.15
     turned = soxr.resample(syllables * [-2, -1, 1], RATE, 44_100)
     assert estimate(turned, *by_tone, *MASK, rate=44_100)["pressure_pa"].median() == pytest.approx(
         usual, rel=0.04
     )
-    for wrong in (np.clip(tone, -0.1, 0.1), np.random.default_rng(0).standard_normal(RATE)):
+    for wrong in (np.clip(TONE, -0.1, 0.1), np.random.default_rng(0).standard_normal(RATE)):
         with pytest.raises(gm.InputError, match="tone"):
             pascals_per_unit(wrong, RATE, 94)
 
