@@ -1,5 +1,9 @@
 """Independent ways to do the package's jobs, for the benchmarks and the tests."""
 
+import ctypes
+import os
+import sys
+from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
@@ -36,11 +40,27 @@ def egemaps(samples, rate):
     return _smile().process_signal(samples, rate).to_numpy()[0]
 
 
+@contextmanager
+def _quietly():
+    """pyreaper prints from C."""
+    sys.stdout.flush()
+    kept = os.dup(1)
+    with open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+    try:
+        yield
+    finally:
+        ctypes.CDLL(None).fflush(None)
+        os.dup2(kept, 1)
+        os.close(kept)
+
+
 def reaper_closures(samples, rate):
     import pyreaper
 
     whole = (samples / np.abs(samples).max() * 30000).astype(np.int16)
-    times, voiced, *_ = pyreaper.reaper(whole, rate, maxf0=600.0)
+    with _quietly():
+        times, voiced, *_ = pyreaper.reaper(whole, rate, maxf0=600.0)
     return times[voiced == 1]
 
 

@@ -247,6 +247,8 @@ def _fit_baseline(
     regressor, scale = forward.baselines(seed)[name], Scale.of(forward, controls)
     measured = forward.perturb(features, np.random.default_rng(seed)).astype(np.float32)
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Stochastic Optimizer")  # its epochs are a budget
+        warnings.filterwarnings(
+            "ignore", "Stochastic Optimizer|Got `batch_size`"
+        )  # its epochs are a budget
         regressor.fit(measured, scale.standardise(controls))
     return lambda test: scale.restore(regressor.predict(forward.describe(test)[0]))
