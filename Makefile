@@ -9,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/glottalml recipe run covid_vowels --subsets
 
 test: .venv/installed
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .

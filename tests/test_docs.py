@@ -9,6 +9,7 @@ import soundfile
 
 import glottalml as gm
 from glottalml.tasks import recipe_files
+from glottalml.tasks.inverse.forward import tongue
 from glottalml.tasks.synthetic import write_lab
 from tests.test_voice_pressure import TONE, spoken_syllables
 from tests.voices import command, read_rows, write_rows
@@ -63,7 +64,8 @@ def test_the_python_examples_run(users_files):
     assert Path("panels.png").exists() and Path("runs/small/report.html").exists()
 
 
-def test_the_shell_examples_run(users_files):
+def test_the_shell_examples_run(users_files, monkeypatch):
+    monkeypatch.setattr(tongue.Forward, "baselines", lambda *_: {})  # 262 forests at any size
     strings = read_rows(write_lab(Path("session"), 2, 0, 1))
     for row in strings:
         row.update({name: f"session/{row[name]}" for name in ("path", "accelerometer")})
